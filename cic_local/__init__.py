@@ -1,0 +1,1 @@
+"""Offline, culturally aware image captions."""

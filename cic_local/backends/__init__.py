@@ -1,0 +1,1 @@
+"""The models behind the protocols. Importing this package loads no model library."""

@@ -1,0 +1,53 @@
+"""What the stages may ask of a model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from PIL.Image import Image
+
+Encoding = Any
+"""An encoded image. Only the model that made it can read it."""
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A question about an image. `opening` is the start of the answer, which the model continues."""
+
+    image: Encoding
+    question: str
+    opening: str = ""
+
+
+class Vision(Protocol):
+    """A vision-language model. Any method may raise `OutOfMemoryError`."""
+
+    def encode(self, images: Sequence[Image]) -> list[Encoding]: ...
+
+    def generate(self, asks: Sequence[Ask], max_tokens: int) -> list[str]:
+        """The greedy answer to each ask, without its opening, up to the end of its first sentence."""
+
+    def score(
+        self, asks: Sequence[Ask], choices: Sequence[tuple[str, ...]], beam: int | None = None
+    ) -> list[dict[str, float]]:
+        """For each ask, the log-probability that the answer goes on with each of its choices.
+
+        With `beam`, only the likeliest choices are followed and returned, so the cost does not grow with their number.
+        """
+
+
+class Llm(Protocol):
+    """A text model. Both methods raise `ValueError` when the prompt does not fit its context."""
+
+    def chat(self, message: str, *, max_tokens: int, temperature: float = 0.0, seed: int = 0) -> str:
+        """The reply to one user message."""
+
+    def complete(self, prompt: str, *, max_tokens: int, grammar: str | None = None) -> str:
+        """The greedy rest of the prompt's last line, within a GBNF grammar if given. Empty if the line never ends."""
+
+
+class PeopleFinder(Protocol):
+    def people(self, caption: str) -> list[str]:
+        """The caption's words for people."""

@@ -1,0 +1,129 @@
+"""Runs a decoder-only model over many prompts per image, computing each distinct token once.
+
+All text asked of an image forms a tree that grows from the image's own tokens. New nodes of all images go through the
+model as one unpadded sequence, and each attends to its ancestors alone. So the image's keys and values, and any shared
+start of two prompts or answers, are computed once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AttentionInterface
+
+ATTENTION = "cic_token_tree"
+# A tree past this size starts afresh, which bounds its keys and values.
+MAX_NODES = 1024
+
+
+class TokenTree:
+    """One image's embedded prefix, and every token computed after it."""
+
+    def __init__(self, prefix: torch.Tensor) -> None:
+        self.prefix = prefix
+        self.clear()
+
+    def clear(self) -> None:
+        self.parents = list(range(-1, len(self.prefix) - 1))
+        self.positions = list(range(len(self.prefix)))
+        self.tokens: list[int] = []
+        self.children: dict[tuple[int, int], int] = {}
+        self.hidden: list[torch.Tensor] = []
+        self.layers: dict[int, tuple[torch.Tensor, torch.Tensor]] = {}
+
+    def add(self, tokens: Sequence[int]) -> int:
+        """The node that these tokens lead to from the prefix."""
+        node = len(self.prefix) - 1
+        for token in tokens:
+            if (node, token) not in self.children:
+                self.children[node, token] = len(self.parents)
+                self.parents.append(node)
+                self.positions.append(self.positions[node] + 1)
+                self.tokens.append(token)
+            node = self.children[node, token]
+        return node
+
+    @property
+    def pending(self) -> range:
+        return range(len(self.hidden), len(self.parents))
+
+    def embed_pending(self, embeddings: torch.nn.Module) -> torch.Tensor:
+        tokens = self.tokens[max(0, len(self.hidden) - len(self.prefix)) :]
+        text = embeddings(torch.tensor(tokens, dtype=torch.long, device=self.prefix.device))
+        return text if self.hidden else torch.cat([self.prefix.to(text.dtype), text])
+
+    def mask_pending(self) -> torch.Tensor:
+        mask = np.zeros((len(self.pending), len(self.parents)), dtype=bool)
+        for row, node in enumerate(self.pending):
+            while node >= len(self.prefix):
+                mask[row, node] = True
+                node = self.parents[node]
+            mask[row, : node + 1] = True
+        return torch.from_numpy(mask).to(self.prefix.device)
+
+
+def _attend(
+    module: Any,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attention_mask: None,
+    *,
+    scaling: float,
+    trees: Sequence[tuple[TokenTree, torch.Tensor]],
+    **_: Any,
+) -> tuple[torch.Tensor, None]:
+    outputs, start = [], 0
+    for tree, mask in trees:
+        rows = slice(start, start + len(mask))
+        start = rows.stop
+        keys, values = key[:, :, rows], value[:, :, rows]
+        if past := tree.layers.get(module.layer_idx):
+            keys, values = torch.cat([past[0], keys], 2), torch.cat([past[1], values], 2)
+        tree.layers[module.layer_idx] = keys, values
+        outputs.append(
+            torch.nn.functional.scaled_dot_product_attention(
+                query[:, :, rows], keys, values, mask, scale=scaling, enable_gqa=query.shape[1] != key.shape[1]
+            )
+        )
+    return torch.cat(outputs, 2).transpose(1, 2), None
+
+
+AttentionInterface.register(ATTENTION, _attend)
+
+
+def hidden_states(decoder: Any, paths: Sequence[tuple[TokenTree, Sequence[int]]]) -> torch.Tensor:
+    """The decoder's last hidden state at the end of each path."""
+    trees = list(dict.fromkeys(tree for tree, _ in paths))
+    for tree in trees:
+        if len(tree.parents) > MAX_NODES:
+            tree.clear()
+    ends = [tree.add(tokens) for tree, tokens in paths]
+    if growing := [tree for tree in trees if tree.pending]:
+        _grow(decoder, growing)
+    return torch.stack([tree.hidden[end] for (tree, _), end in zip(paths, ends, strict=True)])
+
+
+def _grow(decoder: Any, trees: Sequence[TokenTree]) -> None:
+    embedded = torch.cat([tree.embed_pending(decoder.get_input_embeddings()) for tree in trees])
+    positions = [tree.positions[node] for tree in trees for node in tree.pending]
+    # Swapped for this call only, so that the model's own generate() keeps working.
+    stock, decoder.config._attn_implementation = decoder.config._attn_implementation, ATTENTION
+    try:
+        hidden = decoder(
+            inputs_embeds=embedded[None],
+            position_ids=torch.tensor([positions], device=embedded.device),
+            use_cache=False,
+            trees=[(tree, tree.mask_pending()) for tree in trees],
+        ).last_hidden_state[0]
+    except BaseException:
+        for tree in trees:  # Some layers hold the new tokens and others do not.
+            tree.clear()
+        raise
+    finally:
+        decoder.config._attn_implementation = stock
+    for tree, states in zip(trees, hidden.split([len(tree.pending) for tree in trees]), strict=True):
+        tree.hidden.extend(states)

@@ -1,0 +1,124 @@
+"""Profiles and question banks: typed, validated TOML."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from cic_local.errors import CicError
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the configs inside the package; a checkout has them beside it.
+CHECKOUT = None if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
+CONFIGS = (CHECKOUT or _PACKAGE) / "configs"
+
+Count = Annotated[int, Field(gt=0, strict=True)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class ModelSource(Settings):
+    """Where a model comes from: a Hugging Face id, or the path of a folder or file."""
+
+    model: str = Field(min_length=1)
+    revision: str | None = None
+
+
+class VisionSettings(ModelSource):
+    backend: Literal["blip2", "smolvlm"]
+    precision: Literal["auto", "32bit", "16bit", "8bit", "4bit"] = "auto"
+    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+
+
+class LlmSettings(ModelSource):
+    file: str | None = None
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+
+class Profile(Settings):
+    """Which models run, and how."""
+
+    version: Literal[1] = 1
+    name: str
+    vision: VisionSettings
+    llm: LlmSettings
+    questions: str
+    extractor: Literal["llm", "spacy"] = "llm"
+    batch_size: Count = 16
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def validate(model: type[S], data: dict[str, Any], source: Path | str) -> S:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, e['loc']))}: {_problem(e['type'], e['msg'])}" for e in error.errors())
+        raise CicError(f"{source}: {'; '.join(problems)}") from None
+
+
+def _problem(kind: str, message: str) -> str:
+    return {"extra_forbidden": "unknown key", "missing": "this key is required"}.get(kind, message)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise CicError(f"{path}: cannot be read as UTF-8 TOML: {error}") from None
+
+
+def find_config(folder: str, name: str | os.PathLike[str], beside: Path = Path()) -> Path:
+    """The shipped file of that name in `configs/<folder>`, or else the user's own file."""
+    shipped = {path.stem: path for path in sorted((CONFIGS / folder).glob("*.toml"))}
+    path = shipped.get(str(name).lower()) or beside / Path(name).expanduser()
+    if not path.is_file():
+        raise CicError(f"'{name}' is no file and none of the shipped {folder} ({', '.join(shipped)})")
+    return path
+
+
+def load_profile(name: str | os.PathLike[str]) -> Profile:
+    """A shipped profile by name, or a TOML file, which may extend another profile."""
+    path = find_config("profiles", name)
+    return validate(Profile, {**_profile_data(path, ()), "name": path.stem}, path)
+
+
+def _profile_data(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
+    if path.resolve() in extended_by:
+        raise CicError(f"{path}: extends: the profile extends itself")
+    data = read_toml(path)
+    _anchor_paths(data, path.parent)
+    if "extends" not in data:
+        return data
+    parent = find_config("profiles", str(data.pop("extends")), path.parent)
+    merged = _profile_data(parent, (*extended_by, path.resolve()))
+    for key, value in data.items():
+        inherited = merged.get(key)
+        if isinstance(value, dict) and isinstance(inherited, dict):
+            if "model" in value:  # A revision or file belongs to the model that it was written for.
+                inherited = {k: v for k, v in inherited.items() if k not in ("revision", "file")}
+            value = {**inherited, **value}
+        merged[key] = value
+    return merged
+
+
+def _anchor_paths(data: dict[str, Any], folder: Path) -> None:
+    """Paths in a profile are relative to the profile, not to the folder that the command runs in."""
+
+    def anchored(value: object) -> object:
+        if not isinstance(value, str) or not value:
+            return value
+        path = folder / Path(value).expanduser()
+        is_path = path.exists() or value.startswith((".", "~")) or path.suffix in (".gguf", ".toml", ".csv")
+        return str(path.resolve()) if is_path else value
+
+    for table, key in ((data.get("vision"), "model"), (data.get("llm"), "model"), (data, "questions")):
+        if isinstance(table, dict) and key in table:
+            table[key] = anchored(table[key])

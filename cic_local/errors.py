@@ -1,0 +1,13 @@
+"""Failures that a user can expect. Each message is one line that names the cause and the cure."""
+
+
+class CicError(Exception):
+    """Bad usage or set-up: nothing more can be done until the user acts."""
+
+
+class ImageError(CicError):
+    """One image cannot be read. The others go on."""
+
+
+class OutOfMemoryError(CicError):
+    """The device ran out of memory. A smaller batch may fit."""

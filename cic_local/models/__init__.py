@@ -1,0 +1,1 @@
+"""The weights folder. This is the only package that downloads."""

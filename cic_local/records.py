@@ -1,0 +1,53 @@
+"""What captioning returns: one record per image, with the evidence for each cultural claim."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, get_args
+
+Category = Literal["architecture", "clothing", "food_drink", "dance_music", "religion"]
+CATEGORIES: tuple[Category, ...] = get_args(Category)
+Method = Literal["grounded", "paper"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Element:
+    """One question, its answer, and what became of it.
+
+    `text` is the phrase that goes into the caption. `term` is the culture-specific name that it asserts, if any.
+    `reason` says why the answer was dropped or made generic.
+    """
+
+    category: Category
+    question: str
+    answer: str
+    term: str | None = None
+    confidence: float | None = None
+    used: bool = False
+    reason: str | None = None
+    text: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """An image's caption and how it came about. A failed image has `error` set and no caption."""
+
+    image: str
+    error: str | None = None
+    caption: str | None = None
+    base_caption: str | None = None
+    categories: tuple[Category, ...] = ()
+    elements: tuple[Element, ...] = ()
+    extractor: Literal["llm", "spacy"] | None = None
+    rewriter: Literal["llm", "rules", "none"] | None = None
+    profile: str
+    method: Method
+    models: Mapping[str, str] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict())
