@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 import re
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -25,10 +27,25 @@ BEAM_FLOOR = -13.0
 LOGIT_ROWS = 128
 # A full stop ends a sentence unless it closes an abbreviation such as "St." or an initial.
 _SENTENCE_END = re.compile(r"\n|Question:|[!?]|(?<!\bSt)(?<!\bMt)(?<!\b[A-Z])(?<!\d)\.")
+_NO_MEMORY = re.compile(r"out of memory|allocate memory|DefaultCPUAllocator|ALLOC_FAILED|bad_alloc")
 
 
 def first_sentence(text: str) -> str:
     return _SENTENCE_END.split(text.lstrip(), maxsplit=1)[0].strip()
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Only CUDA's allocator has an error type. The CPU's, Apple's and cuBLAS's failures are told by their words."""
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or (
+        isinstance(error, RuntimeError) and bool(_NO_MEMORY.search(str(error)))
+    )
+
+
+def release_memory(error: Exception) -> None:
+    """Frees the tensors of the failed call, which its traceback would hold for as long as the error lives."""
+    traceback.clear_frames(error.__traceback__)
+    gc.collect()
+    torch.cuda.empty_cache()
 
 
 @contextmanager
@@ -36,8 +53,11 @@ def inference() -> Iterator[None]:
     try:
         with torch.inference_mode():
             yield
-    except torch.OutOfMemoryError:
-        raise OutOfMemoryError("the device ran out of memory") from None
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        release_memory(error)
+        raise OutOfMemoryError("the device ran out of memory: close other programs or use a smaller profile") from None
 
 
 @dataclass

@@ -1,0 +1,141 @@
+"""What this machine can run, and where. Importing this module loads no model library."""
+
+from __future__ import annotations
+
+import logging
+import os
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cic_local.config import LlmSettings, Profile, load_profile
+from cic_local.errors import CicError
+
+if TYPE_CHECKING:
+    import torch
+
+log = logging.getLogger(__name__)
+
+GIB = 2**30
+# A card sold as 8 GB reports a little less.
+BLIP2_VRAM = 7.5 * GIB
+# Estimates: llama.cpp's keys, values and buffers; and the vision model's batches.
+LLM_WORKSPACE = 0.75 * GIB
+VISION_WORKSPACE = 2 * GIB
+
+
+def choose_profile(name: str | os.PathLike[str] | None) -> Profile:
+    """The named profile, or else this machine's default."""
+    if name is not None:
+        return load_profile(name)
+    default, why = default_profile()
+    try:
+        return load_profile(default)
+    except CicError as error:
+        raise CicError(f"{error} (chosen because {why})") from None
+
+
+def default_profile() -> tuple[str, str]:
+    """The profile to use when none is named, and why."""
+    if name := os.environ.get("CIC_PROFILE"):
+        return name, "CIC_PROFILE is set"
+    if why := _why_no_cuda():
+        return "light", why
+    import torch
+
+    card = torch.cuda.get_device_properties(0)
+    has = f"{card.name} has {card.total_memory / GIB:.1f} GiB"
+    if card.total_memory >= BLIP2_VRAM:
+        return "blip2", has
+    return "light", f"{has}, and blip2 needs {BLIP2_VRAM / GIB} GiB"
+
+
+def cpu_threads() -> int:
+    """Threads worth running, within the process's affinity, its container's quota and OMP_NUM_THREADS."""
+    import joblib
+    import psutil
+
+    allowed: int = joblib.cpu_count()
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdecimal() and int(asked):
+        return min(allowed, int(asked))
+    # A core's second thread slows matrix work on a big machine, but a small virtual one needs all that it has.
+    return min(allowed, max(4, psutil.cpu_count(logical=False) or allowed))
+
+
+def vision_device(name: str) -> torch.device:
+    """The device that a `vision.device` setting stands for."""
+    import torch
+
+    if name == "auto":
+        name = "cpu" if _why_no_cuda() else "cuda"
+    kind, _, number = name.partition(":")
+    cure = 'set it to "auto" or "cpu" in the profile'
+    if kind == "mps" and not torch.backends.mps.is_available():
+        raise CicError(f'vision.device is "mps", but PyTorch finds no Apple GPU: {cure}')
+    if kind != "cuda":
+        return torch.device(kind)
+    if why := _why_no_cuda():
+        raise CicError(f'vision.device is "{name}", but {why}: {cure}')
+    if int(number or 0) >= (count := torch.cuda.device_count()):
+        raise CicError(f'vision.device is "{name}", but the last GPU is cuda:{count - 1}: {cure}')
+    return torch.device("cuda", int(number or 0))
+
+
+def native_dtype(device: torch.device) -> torch.dtype:
+    """The smallest float type that the device computes in hardware."""
+    import torch
+
+    if device.type == "cpu":
+        features = torch.cpu.get_capabilities()
+        return torch.bfloat16 if features.get("avx512_bf16") or features.get("amx_bf16") else torch.float32
+    if device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0):
+        return torch.bfloat16
+    return torch.float16
+
+
+def llm_gpu_layers(settings: LlmSettings, gguf: Path) -> int:
+    """llama.cpp's `n_gpu_layers`: all (-1) or none. Call it once the vision model has taken its share of the card."""
+    if settings.device == "cpu":
+        why: str | None = 'llm.device is "cpu"'
+    else:
+        # Whoever asks for the GPU outright accepts smaller batches of images.
+        spare = VISION_WORKSPACE if settings.device == "auto" else 0
+        why = _why_no_cuda() or _why_no_offload(gguf.stat().st_size + LLM_WORKSPACE + spare)
+    if why is None:
+        log.info("LLM: %s on the GPU, which has room for it", gguf.name)
+        return -1
+    if settings.device == "cuda":
+        raise CicError(f'llm.device is "cuda", but {why}: set it to "auto" or "cpu" in the profile')
+    log.info("LLM: %s on the CPU, as %s", gguf.name, why)
+    return 0
+
+
+def _why_no_offload(needed: float) -> str | None:
+    import torch
+
+    # Loading left freed blocks in torch's cache, where llama.cpp cannot have them.
+    torch.cuda.empty_cache()
+    # After torch, whose CUDA libraries llama.cpp's wheels rely on.
+    import llama_cpp
+
+    if not llama_cpp.llama_supports_gpu_offload():
+        return "llama-cpp-python was built without GPU support"
+    free, _ = torch.cuda.mem_get_info(0)
+    return None if free >= needed else f"the GPU has {free / GIB:.1f} GiB free and would need {needed / GIB:.1f} GiB"
+
+
+def _why_no_cuda() -> str | None:
+    if not _has_gpu_driver():
+        return "there is no CUDA GPU"
+    import torch
+
+    if torch.cuda.is_available():
+        return None
+    return "PyTorch finds no usable CUDA GPU" if torch.backends.cuda.is_built() else "PyTorch was built without CUDA"
+
+
+def _has_gpu_driver() -> bool:
+    """Saves the seconds that importing torch takes. The devices are NVIDIA's, WSL's, Jetson's and ROCm's."""
+    devices = ("/dev/nvidiactl", "/dev/dxg", "/dev/nvmap", "/dev/kfd")
+    return any(Path(device).exists() for device in devices) or shutil.which("nvidia-smi") is not None
