@@ -46,6 +46,8 @@ class Profile(Settings):
 
     version: Literal[1] = 1
     name: str
+    # What the user gave as --profile, for messages that quote a command.
+    argument: str | None = Field(None, exclude=True)
     vision: VisionSettings
     llm: LlmSettings
     questions: str
@@ -87,7 +89,7 @@ def find_config(folder: str, name: str | os.PathLike[str], beside: Path = Path()
 def load_profile(name: str | os.PathLike[str]) -> Profile:
     """A shipped profile by name, or a TOML file, which may extend another profile."""
     path = find_config("profiles", name)
-    return validate(Profile, {**_profile_data(path, ()), "name": path.stem}, path)
+    return validate(Profile, {**_profile_data(path, ()), "name": path.stem, "argument": os.fspath(name)}, path)
 
 
 def _profile_data(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:

@@ -1,0 +1,70 @@
+"""Downloads from Hugging Face, of only the files that a model needs."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx2
+import huggingface_hub
+from huggingface_hub import errors
+
+from cic_local.config import ModelSource
+from cic_local.errors import CicError
+
+_SUPPORT_SUFFIXES = (".json", ".txt", ".jinja", ".model")
+_TIMEOUT_SECONDS = 30
+
+
+def list_files(source: ModelSource) -> tuple[str | None, list[str]]:
+    """The commit that the source's revision points at now, and its files."""
+    with _explained(source):
+        info = huggingface_hub.model_info(source.model, revision=source.revision, timeout=_TIMEOUT_SECONDS)
+    return info.sha, [file.rfilename for file in info.siblings or []]
+
+
+def safetensors_files(source: ModelSource, files: list[str]) -> list[str]:
+    """Weights, settings, tokenizer and model card. Repositories often hold the same weights in other formats too."""
+    weights = [name for name in files if name == "model.safetensors" or _is_shard(name)]
+    if not weights:
+        raise CicError(f"{source.model} has no safetensors weights, and pickled ones are unsafe: choose another model")
+    support = (name for name in files if name.endswith(_SUPPORT_SUFFIXES) or name.startswith(("README", "LICENSE")))
+    return weights + [name for name in support if "/" not in name and ".bin." not in name]
+
+
+def _is_shard(name: str) -> bool:
+    return name.startswith("model-") and name.endswith(".safetensors") and "/" not in name
+
+
+def download(source: ModelSource, commit: str | None, files: list[str], folder: Path) -> None:
+    """Leave these files, and no others, in the folder. Whole ones from an interrupted download are kept."""
+    with _explained(source):
+        for name in files:
+            huggingface_hub.hf_hub_download(source.model, name, revision=commit, local_dir=folder)
+    shutil.rmtree(folder / ".cache", ignore_errors=True)
+    for path in list(folder.rglob("*")):
+        if path.is_file() and path.relative_to(folder).as_posix() not in files:
+            path.unlink()
+
+
+@contextmanager
+def _explained(source: ModelSource) -> Iterator[None]:
+    try:
+        yield
+    except errors.OfflineModeIsEnabled:
+        raise CicError(f"Cannot fetch {source.model} while HF_HUB_OFFLINE is set: unset it") from None
+    except errors.HFValidationError:
+        raise CicError(f"'{source.model}' is no Hugging Face id or path: correct `model` in the profile") from None
+    except errors.HfHubHTTPError as error:
+        raise CicError(
+            f"Cannot fetch {source.model}: Hugging Face answered {error.response.status_code}. Check the name and "
+            "revision, run `hf auth login` if the model is gated, or choose another --profile"
+        ) from None
+    except (httpx2.HTTPError, errors.LocalEntryNotFoundError, json.JSONDecodeError):
+        raise CicError(
+            f"Cannot fetch {source.model}: Hugging Face cannot be reached. "
+            "Check the network, or fetch on a connected machine and copy its weights folder here"
+        ) from None
