@@ -17,7 +17,8 @@ def models() -> None:
 @models.command()
 @profile_option
 @weights_option
-def fetch(profile: str | None, weights: Path | None) -> None:
+@click.option("--quiet", is_flag=True, help="Say nothing when the models are already there.")
+def fetch(profile: str | None, weights: Path | None, quiet: bool) -> None:
     """Download a profile's missing models.
 
     This is the only command that uses the network, and it does so only when a model is missing.
@@ -33,4 +34,5 @@ def fetch(profile: str | None, weights: Path | None) -> None:
 
     chosen, folder = choose_profile(profile), weights_dir(weights)
     fetch_models(chosen, folder)
-    click.echo(f"The models of profile {chosen.name} are ready in {folder}", err=True)
+    if not quiet:
+        click.echo(f"The models of profile {chosen.name} are ready in {folder}", err=True)
