@@ -41,7 +41,7 @@ def main():
         sys.exit(f"set-up: {error}")
     install("--no-deps", wheel)
     install_torch(versions["torch"], gpus)
-    log.info("Installing cic and the tested versions of its dependencies")
+    log.info("Installing cic and the tested versions of its dependencies. This takes a few minutes")
     install("--constraint", CONSTRAINTS, "--editable", f"{ROOT}[dev]")
     STAMP.write_text(state)
     log.info("Done. The command is .venv/bin/cic")
@@ -82,7 +82,8 @@ def install_torch(version, gpus):
 
 
 def pip_install(*arguments, stderr=None):
-    command = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments]
+    # Twice quiet shows errors alone.
+    command = [PYTHON, "-m", "pip", "install", "--quiet", "--quiet", "--disable-pip-version-check", *arguments]
     return subprocess.run(command, stdout=sys.stderr, stderr=stderr).returncode == 0
 
 

@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
-import huggingface_hub
-from huggingface_hub import errors
+from huggingface_hub import HfApi, errors
 
 from cic_local.config import ModelSource
 from cic_local.errors import CicError
@@ -22,7 +21,7 @@ _TIMEOUT_SECONDS = 30
 def list_files(source: ModelSource) -> tuple[str | None, list[str]]:
     """The commit that the source's revision points at now, and its files."""
     with _explained(source):
-        info = huggingface_hub.model_info(source.model, revision=source.revision, timeout=_TIMEOUT_SECONDS)
+        info = HfApi().model_info(source.model, revision=source.revision, timeout=_TIMEOUT_SECONDS)
     return info.sha, [file.rfilename for file in info.siblings or []]
 
 
@@ -43,7 +42,7 @@ def download(source: ModelSource, commit: str | None, files: list[str], folder: 
     """Leave these files, and no others, in the folder. Whole ones from an interrupted download are kept."""
     with _explained(source):
         for name in files:
-            huggingface_hub.hf_hub_download(source.model, name, revision=commit, local_dir=folder)
+            HfApi().hf_hub_download(source.model, name, revision=commit, local_dir=folder)
     shutil.rmtree(folder / ".cache", ignore_errors=True)
     for path in list(folder.rglob("*")):
         if path.is_file() and path.relative_to(folder).as_posix() not in files:

@@ -1,0 +1,229 @@
+"""Fetching, against a loopback stand-in for Hugging Face and GitHub."""
+
+import hashlib
+import io
+import json
+import logging
+import shlex
+import shutil
+import socket
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+import pytest
+from huggingface_hub import constants
+
+from cic_local import config
+from cic_local.config import load_profile
+from cic_local.errors import CicError
+from cic_local.models import fetch as fetching
+from cic_local.models import store
+from cic_local.models.fetch import fetch
+
+COMMIT = "a" * 40
+VISION = {"config.json": b"{}", "model.safetensors": b"vision", "tokenizer.json": b"[]"}
+UNWANTED = ("pytorch_model.bin", "pytorch_model.bin.index.json", "onnx/model.onnx", "onnx/config.json", "modeling.py")
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        path = urlsplit(self.path).path
+        self.server.requests.append(path)
+        body = self.server.pages.get(path)
+        self.send_response(404 if body is None else 200)
+        body = body or b""
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("ETag", f'"{hashlib.sha256(body).hexdigest()}"')
+        self.send_header("X-Repo-Commit", COMMIT)
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *args):
+        pass
+
+
+def publish(server, repo, files):
+    info = {"id": repo, "sha": COMMIT, "siblings": [{"rfilename": name} for name in files]}
+    server.pages[f"/api/models/{repo}"] = json.dumps(info).encode()
+    server.pages.update({f"/{repo}/resolve/{COMMIT}/{name}": body for name, body in files.items()})
+
+
+@pytest.fixture
+def server(monkeypatch):
+    resolve = socket.getaddrinfo
+
+    def loopback_only(host, *args, **kwargs):
+        if host != "127.0.0.1":
+            pytest.fail(f"a request for {host} missed the stand-in")
+        return resolve(host, *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.pages, server.requests = {}, []
+        publish(server, "org/eyes", VISION | dict.fromkeys(UNWANTED, b"unwanted"))
+        publish(server, "org/words", {"q4.gguf": b"four", "q8.gguf": b"eight"})
+        url = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setattr(constants, "ENDPOINT", url)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}")
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        monkeypatch.setattr(fetching, "SPACY_URL", f"{url}/spacy.whl")
+        # A name that no installed package has.
+        monkeypatch.setattr(store, "SPACY_MODEL", "en_mock")
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def weights(tmp_path):
+    return tmp_path / "weights"
+
+
+@pytest.fixture
+def make_profile(tmp_path):
+    def make(vision="org/eyes", llm='model = "org/words"\nfile = "q4.gguf"'):
+        path = tmp_path / "my profile.toml"
+        path.write_text(f'extends = "tiny"\n[vision]\nmodel = "{vision}"\n[llm]\n{llm}\n')
+        return load_profile(path)
+
+    return make
+
+
+def test_fetch_takes_only_what_is_needed_and_records_it(server, make_profile, weights):
+    profile = make_profile()
+    fetch(profile, weights)
+    folder = store.vision_path(profile, weights)
+    assert {path.name for path in folder.iterdir()} == {*VISION, "cic-model.json"}
+    assert store.llm_path(profile, weights).read_bytes() == b"four"
+    assert not [path for path in server.requests if path.endswith((*UNWANTED, "q8.gguf"))]
+    files = {name: {"size": len(body), "sha256": hashlib.sha256(body).hexdigest()} for name, body in VISION.items()}
+    record = json.loads((folder / "cic-model.json").read_text())
+    assert record == {"version": 1, "source": "org/eyes", "revision": COMMIT, "files": files}
+
+
+def test_a_second_fetch_makes_no_request(server, make_profile, weights):
+    fetch(make_profile(), weights)
+    server.requests.clear()
+    fetch(make_profile(), weights)
+    assert server.requests == []
+
+
+def test_a_failed_download_leaves_no_model_and_the_next_fetch_finishes(server, make_profile, weights):
+    profile, page = make_profile(), f"/org/eyes/resolve/{COMMIT}/tokenizer.json"
+    body = server.pages.pop(page)
+    with pytest.raises(CicError, match="org/eyes"):
+        fetch(profile, weights)
+    assert [path.name for path in weights.iterdir()] == [".partial"]
+    server.pages[page] = body
+    fetch(profile, weights)
+    assert (store.vision_path(profile, weights) / "tokenizer.json").read_bytes() == body
+
+
+def test_a_folder_of_the_users_is_never_overwritten(server, make_profile, weights):
+    notes = weights / "org--eyes" / "notes.txt"
+    notes.parent.mkdir(parents=True)
+    notes.write_text("mine")
+    with pytest.raises(CicError, match="not a whole model"):
+        fetch(make_profile(), weights)
+    assert notes.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"vision": "org/absent"}, "org/absent.*404"),
+        ({"vision": "org/pickled"}, "no safetensors"),
+        ({"vision": "./absent"}, "does not exist"),
+        ({"llm": 'model = "absent.gguf"'}, "does not exist"),
+        ({"llm": 'model = "org/words"'}, "q4.gguf, q8.gguf"),
+        ({"llm": 'model = "org/words"\nfile = "q5.gguf"'}, "q4.gguf, q8.gguf"),
+    ],
+)
+def test_a_model_that_cannot_be_had_is_one_line(server, make_profile, weights, settings, message):
+    publish(server, "org/pickled", {"config.json": b"{}", "pytorch_model.bin": b"pickle"})
+    with pytest.raises(CicError, match=message) as caught:
+        fetch(make_profile(**settings), weights)
+    assert "\n" not in str(caught.value)
+
+
+def test_an_llm_that_cannot_be_converted_is_refused_before_its_weights_download(server, make_profile, weights):
+    publish(server, "org/qwen", VISION | {"config.json": b'{"model_type": "qwen3"}'})
+    with pytest.raises(CicError, match=r"qwen3.*GGUF"):
+        fetch(make_profile(llm='model = "org/qwen"'), weights)
+    assert f"/org/qwen/resolve/{COMMIT}/model.safetensors" not in server.requests
+
+
+def test_spacy_is_unpacked_from_its_wheel(server, make_profile, weights):
+    wheel = io.BytesIO()
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.writestr("en_mock/__init__.py", "")
+        archive.writestr("en_mock/en_core_web_sm-3.8.0/config.cfg", "[nlp]")
+        archive.writestr("en_mock/en_core_web_sm-3.8.0/tagger/model", "tags")
+    server.pages["/spacy.whl"] = wheel.getvalue()
+    fetch(make_profile(), weights)
+    folder = store.spacy_path(weights)
+    assert (folder / "tagger" / "model").read_text() == "tags"
+    assert set(json.loads((folder / "cic-model.json").read_text())["files"]) == {"config.cfg", "tagger/model"}
+
+
+@pytest.mark.parametrize("page", [None, b"<html>Sign in</html>"])
+def test_without_spacy_fetch_says_so_and_succeeds(server, make_profile, weights, caplog, monkeypatch, page):
+    server.pages["/spacy.whl"] = page
+    monkeypatch.setattr(logging.getLogger("cic_local"), "propagate", True)
+    fetch(make_profile(), weights)
+    assert sum("rule matcher" in message for message in caplog.messages) == 1
+    assert store.spacy_path(weights) is None
+
+
+def test_an_installed_spacy_pipeline_is_found(server, tmp_path, weights, monkeypatch):
+    folder = tmp_path / "site" / "en_mock" / "en_mock-3.8.0"
+    folder.mkdir(parents=True)
+    (folder / "config.cfg").touch()
+    (folder.parent / "__init__.py").touch()
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    assert store.spacy_path(weights) == folder
+
+
+@pytest.mark.parametrize("llm", ['model = "own/mine.gguf"', 'model = "./own"', 'model = "./own"\nfile = "mine.gguf"'])
+def test_the_users_own_models_need_no_fetch(server, make_profile, tmp_path, weights, llm):
+    (tmp_path / "own").mkdir()
+    for name in (*VISION, "mine.gguf"):
+        (tmp_path / "own" / name).touch()
+    profile = make_profile("./own", llm)
+    fetch(profile, weights)
+    assert store.vision_path(profile, weights) == tmp_path / "own"
+    assert store.llm_path(profile, weights) == tmp_path / "own" / "mine.gguf"
+    assert server.requests == []
+    assert not weights.exists()
+
+
+def test_a_weights_folder_can_be_moved(server, make_profile, tmp_path, weights):
+    fetch(make_profile(), weights)
+    moved = shutil.move(weights, tmp_path / "usb")
+    assert store.llm_path(make_profile(), moved).read_bytes() == b"four"
+
+
+@pytest.mark.parametrize(("find", "model"), [(store.vision_path, "org/eyes"), (store.llm_path, "org/words")])
+def test_a_missing_model_names_the_exact_command(make_profile, tmp_path, weights, find, model):
+    with pytest.raises(CicError, match=model) as caught:
+        find(make_profile(), weights)
+    command = shlex.split(str(caught.value).partition("Get it with: ")[2])
+    profile = str(tmp_path / "my profile.toml")
+    assert command == ["cic", "models", "fetch", "--profile", profile, "--weights", str(weights)]
+
+
+def test_the_order_of_weights_folders(monkeypatch, tmp_path):
+    monkeypatch.setenv("CIC_WEIGHTS", str(tmp_path / "env"))
+    assert store.weights_dir(tmp_path / "option") == tmp_path / "option"
+    assert store.weights_dir() == tmp_path / "env"
+    monkeypatch.delenv("CIC_WEIGHTS")
+    assert store.weights_dir() == config.CHECKOUT / "weights"
+    monkeypatch.setattr(config, "CHECKOUT", None)
+    assert store.weights_dir().parts[-2:] == ("cic", "weights")
