@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import re
-import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -43,7 +42,10 @@ def is_out_of_memory(error: Exception) -> bool:
 
 def release_memory(error: Exception) -> None:
     """Frees the tensors of the failed call, which its traceback would hold for as long as the error lives."""
-    traceback.clear_frames(error.__traceback__)
+    # traceback.clear_frames is not enough: it leaves closures, and torch calls each module through one.
+    link = error.__traceback__
+    while link:
+        link.tb_next, link = None, link.tb_next
     gc.collect()
     torch.cuda.empty_cache()
 
