@@ -168,6 +168,15 @@ def test_lower_precisions_load_and_run(folder, vision, precision, device):
     assert any(small.generate(asks_of(small), 4))
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_8bit_runs_with_the_activations_that_a_gpu_uses(folder, vision, dtype, monkeypatch):
+    monkeypatch.setattr("cic_local.backends.loading.native_dtype", lambda _: dtype)
+    small, exact = load(folder, "8bit"), scores_of(vision)
+    assert small.language.lm_head.weight.dtype == dtype
+    assert ((scores_of(small) - exact) / exact).abs().mean() < 0.02
+    assert any(small.generate(asks_of(small), 3))
+
+
 def test_auto_is_8bit_and_says_so_in_one_line(folder, caplog):
     with caplog.at_level(logging.INFO, "cic_local"):
         assert load(folder, "auto").model.is_loaded_in_8bit
