@@ -1,1 +1,21 @@
-"""Offline, culturally aware image captions."""
+"""Offline, culturally aware image captions. The names in `__all__` are the public API; the modules are not."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from cic_local.errors import CicError
+from cic_local.records import Alternative, Element, Record
+
+if TYPE_CHECKING:
+    from cic_local.captioner import Captioner
+    from cic_local.hints import Hint
+
+__all__ = ["Alternative", "Captioner", "CicError", "Element", "Hint", "Record"]
+_LAZY = {"Captioner": "captioner", "Hint": "hints"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, which keeps `cic --help` quick.
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -1,4 +1,4 @@
-"""Profiles and question banks: typed, validated TOML."""
+"""Profiles: typed, validated TOML."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 
 from cic_local.errors import CicError
+from cic_local.records import Category
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the configs inside the package; a checkout has them beside it.
@@ -41,6 +42,20 @@ class LlmSettings(ModelSource):
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
 
+class Calibration(Settings):
+    """Turns a model's raw evidence into decisions. The defaults are cautious, and fitted to no model.
+
+    A name's confidence is the logistic function of `slope * evidence + intercept`. A category is present when its
+    probe's log-odds reach its entry in `probes`. `model` names the vision model that these were fitted to.
+    """
+
+    model: str | None = None
+    slope: float = Field(0.6, gt=0, allow_inf_nan=False)
+    intercept: float = Field(0.0, allow_inf_nan=False)
+    threshold: float = Field(0.75, ge=0, le=1)
+    probes: dict[Category, FiniteFloat] = {}
+
+
 class Profile(Settings):
     """Which models run, and how."""
 
@@ -53,6 +68,12 @@ class Profile(Settings):
     questions: str
     extractor: Literal["llm", "spacy"] = "llm"
     batch_size: Count = 16
+    glossary: tuple[Path, ...] = ()
+    calibration: Calibration = Calibration()
+
+    @property
+    def calibrated(self) -> bool:
+        return self.calibration.model == self.vision.model
 
 
 S = TypeVar("S", bound=Settings)
@@ -124,3 +145,6 @@ def _anchor_paths(data: dict[str, Any], folder: Path) -> None:
     for table, key in ((data.get("vision"), "model"), (data.get("llm"), "model"), (data, "questions")):
         if isinstance(table, dict) and key in table:
             table[key] = anchored(table[key])
+    if "glossary" in data:
+        files = data["glossary"] if isinstance(data["glossary"], list) else [data["glossary"]]
+        data["glossary"] = [anchored(file) for file in files]

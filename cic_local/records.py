@@ -13,11 +13,20 @@ Method = Literal["grounded", "paper"]
 
 
 @dataclass(frozen=True, kw_only=True)
+class Alternative:
+    """A name that was weighed and not taken."""
+
+    text: str
+    confidence: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Element:
     """One question, its answer, and what became of it.
 
     `text` is the phrase that goes into the caption. `term` is the culture-specific name that it asserts, if any.
-    `reason` says why the answer was dropped or made generic.
+    `reason` says why the answer was dropped or made generic. `source` says who proposed it: the vision model when
+    asked, the base caption, or the user's hints.
     """
 
     category: Category
@@ -28,17 +37,24 @@ class Element:
     used: bool = False
     reason: str | None = None
     text: str | None = None
+    source: Literal["model", "caption", "user"] = "model"
+    alternatives: tuple[Alternative, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
-    """An image's caption and how it came about. A failed image has `error` set and no caption."""
+    """An image's caption and how it came about. A failed image has `error` set and no caption.
+
+    `probes` has the log-odds that each category is in the image. `edits` says what was taken out of the base caption.
+    """
 
     image: str
     error: str | None = None
     caption: str | None = None
     base_caption: str | None = None
     categories: tuple[Category, ...] = ()
+    probes: Mapping[Category, float] = field(default_factory=dict)
+    edits: tuple[str, ...] = ()
     elements: tuple[Element, ...] = ()
     extractor: Literal["llm", "spacy"] | None = None
     rewriter: Literal["llm", "rules", "none"] | None = None

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -78,6 +79,7 @@ class Decoder(ABC):
         self._head = head
         self._end_tokens = end_tokens
         self._tries: dict[tuple[str, ...], Branch] = {}
+        self._tokens = lru_cache(maxsize=2**16)(self._tokenize)
 
     @abstractmethod
     def _encode(self, images: Sequence[Image]) -> list[Encoding]: ...
@@ -156,7 +158,7 @@ class Decoder(ABC):
         self._tries[choices] = root
         return root
 
-    def _tokens(self, text: str) -> Tokens:
+    def _tokenize(self, text: str) -> Tokens:
         return tuple(self.tokenizer.encode(text, add_special_tokens=False))
 
     def _text(self, tokens: Tokens) -> str:

@@ -31,7 +31,9 @@ class SmolVlm(Decoder):
     def inputs(self, image: Image.Image, text: str) -> Any:
         """The model's input: the whole image as one square tile. Splitting it would cost up to 17 encodings."""
         tile = image.resize((self._side, self._side), Image.Resampling.LANCZOS)
-        inputs = self.processor(text=text, images=[tile], do_resize=False, do_image_splitting=False, return_tensors="pt")
+        inputs = self.processor(
+            text=text, images=[tile], do_resize=False, do_image_splitting=False, return_tensors="pt"
+        )
         return inputs.to(self.model.device)
 
     def _encode(self, images: Sequence[Image.Image]) -> list[TokenTree]:

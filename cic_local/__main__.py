@@ -1,0 +1,3 @@
+from cic_local.cli import main
+
+main(prog_name="cic")

@@ -1,0 +1,52 @@
+"""The `cic` command. Results go to stdout and all else to stderr."""
+
+from __future__ import annotations
+
+import io
+import logging
+import sys
+from typing import Any
+
+import click
+
+from cic_local.cli.caption import caption
+from cic_local.cli.models import models
+from cic_local.errors import CicError
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up for each line, so that a progress bar can put the line above itself.
+        print(record.getMessage(), file=sys.stderr, flush=True)
+
+
+class _Cic(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (CicError, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+        except KeyboardInterrupt:
+            click.echo("Interrupted", err=True)
+            ctx.exit(130)
+
+
+@click.group(cls=_Cic, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="cic-local", prog_name="cic")
+def main() -> None:
+    """Culturally aware image captions, with no network.
+
+    Exit status: 0 all done, 1 some images failed, 2 bad usage or set-up.
+    """
+    log = logging.getLogger("cic_local")
+    log.handlers = [_Notices()]
+    log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+for _command in (caption, models):
+    main.add_command(_command)

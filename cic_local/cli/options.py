@@ -1,0 +1,43 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from cic_local.engine import Engine
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
+profile_option = click.option(
+    "--profile",
+    metavar="NAME|FILE",
+    help="light, tiny, blip2 or a TOML file.  [default: CIC_PROFILE, else blip2 with an 8 GB GPU, else light]",
+)
+weights_option = click.option(
+    "--weights",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="CIC_WEIGHTS",
+    show_envvar=True,
+    help="The folder of the models.",
+)
+threshold_option = click.option(
+    "--threshold",
+    metavar="cautious|balanced|bold|0..1",
+    default="balanced",
+    show_default=True,
+    help="How sure a name must be to enter the caption.",
+)
+
+
+def make_engine(profile: str | None, weights: Path | None, **options: Any) -> Engine:
+    from cic_local.backends.hardware import choose_profile
+    from cic_local.config import validate
+    from cic_local.engine import Engine
+    from cic_local.options import Options
+
+    return Engine(choose_profile(profile), validate(Options, options, "Bad option"), weights)

@@ -1,0 +1,46 @@
+"""Records as text."""
+
+from __future__ import annotations
+
+import click
+
+from cic_local.records import Element, Record
+
+
+def print_record(record: Record, *, as_json: bool, explain: bool, with_name: bool) -> None:
+    name = _one_line(record.image)
+    if record.error:
+        click.echo(f"{name}: {record.error}", err=True)
+    if as_json:
+        click.echo(record.to_json())
+    elif record.caption:
+        text = " ".join(record.caption.split())
+        click.echo(f"{name}\t{text}" if with_name else text)
+        if explain:
+            click.echo("\n".join(f"  {line}" for line in _evidence(record)))
+
+
+def _one_line(name: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in name)
+
+
+def _evidence(record: Record) -> list[str]:
+    lines = [f"Base caption: {record.base_caption}", *(f"  Taken out: {edit}" for edit in record.edits)]
+    lines.append(f"Categories: {', '.join(record.categories) or 'none'} (caption words by {record.extractor})")
+    if record.probes:
+        lines.append("  Log-odds: " + ", ".join(f"{name} {odds:+.1f}" for name, odds in record.probes.items()))
+    for element in record.elements:
+        lines += _element(element)
+    return [*lines, f"Rewriter: {record.rewriter}"]
+
+
+def _element(element: Element) -> list[str]:
+    asked = "from your hints" if element.source == "user" else element.question
+    outcome = f"Kept: {element.text or element.answer}" if element.used else "Dropped"
+    if element.used and element.confidence is not None:
+        outcome += f" ({element.confidence:.2f})"
+    lines = [f"{element.category}: {asked}", f"  Answer: {element.answer}"]
+    lines.append(f"  {outcome}: {element.reason}" if element.reason else f"  {outcome}")
+    if element.alternatives:
+        lines.append("  Weighed: " + ", ".join(f"{a.text} ({a.confidence:.2f})" for a in element.alternatives))
+    return lines
