@@ -47,13 +47,21 @@ class Pipeline:
 
     def run(self, images: Sequence[Image], hints: Sequence[Hint], options: Options) -> list[Draft]:
         drafts = self.encode(images, hints)
+        self._run([self.caption], drafts, options)
+        self.finish(drafts, options)
+        return drafts
+
+    def finish(self, drafts: Sequence[Draft], options: Options) -> None:
+        """All that follows the base caption."""
         grounded: list[Stage] = [self.probe, self.name, self.decide, self.rewrite]
         paper: list[Stage] = [self.paper_questions, self.paper_rewrite]
-        for stage in [self.caption, self.extract, *(paper if options.method == "paper" else grounded)]:
+        self._run([self.extract, *(paper if options.method == "paper" else grounded)], drafts, options)
+
+    def _run(self, stages: Sequence[Stage], drafts: Sequence[Draft], options: Options) -> None:
+        for stage in stages:
             started = time.perf_counter()
             stage(drafts, options)
             self.seconds[stage.__name__] += time.perf_counter() - started
-        return drafts
 
     def encode(self, images: Sequence[Image], hints: Sequence[Hint]) -> list[Draft]:
         started = time.perf_counter()

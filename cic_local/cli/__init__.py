@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from cic_local.cli.caption import caption
+from cic_local.cli.evaluate import calibrate, evaluate
 from cic_local.cli.models import models
 from cic_local.errors import CicError
 
@@ -48,5 +49,5 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
-for _command in (caption, models):
+for _command in (caption, models, evaluate, calibrate):
     main.add_command(_command)

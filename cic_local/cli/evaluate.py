@@ -1,0 +1,111 @@
+"""`cic eval` and `cic calibrate`."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cic_local.cli.options import FILE, NEW_FILE, make_engine, profile_option, threshold_option, weights_option
+
+if TYPE_CHECKING:
+    from cic_local.research.labels import Label
+
+SYSTEMS = ("base", "prompt", "paper", "grounded", "hints")
+controls_option = click.option(
+    "--package-controls", is_flag=True, help="Add the plain photos that installed packages ship, as controls."
+)
+
+
+def _labels(path: Path, with_controls: bool) -> list[Label]:
+    from cic_local.research.labels import package_controls, read_labels
+
+    return read_labels(path) + (package_controls() if with_controls else [])
+
+
+@click.command("eval")
+@click.argument("labels", type=FILE)
+@profile_option
+@weights_option
+@threshold_option
+@click.option(
+    "--system",
+    "systems",
+    type=click.Choice(SYSTEMS),
+    multiple=True,
+    help="A row to compute; repeat for more.  [default: all, or none with --captions]",
+)
+@click.option("--captions", type=FILE, multiple=True, help="Score a run file, or a CSV or JSONL of image and caption.")
+@click.option("--hints", type=FILE, help="Hints for the hints row.  [default: each photo's labelled place]")
+@controls_option
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every caption and its claims.")
+def evaluate(
+    labels: Path,
+    systems: tuple[str, ...],
+    captions: tuple[Path, ...],
+    hints: Path | None,
+    package_controls: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Score captions against labelled photos.
+
+    \b
+    Examples:
+      cic eval photos/labels.jsonl
+      cic eval photos/labels.jsonl --captions theirs.csv
+    """
+    from cic_local.hints import Hints
+    from cic_local.research import report
+    from cic_local.research.evaluate import evaluate as judge
+
+    chosen = systems or (() if captions else SYSTEMS)
+    verdicts = judge(
+        make_engine(**settings), _labels(labels, package_controls), chosen, captions, Hints(hints) if hints else None
+    )
+    click.echo(json.dumps(report.as_json(verdicts)) if as_json else report.as_text(verdicts))
+
+
+@click.command()
+@click.argument("labels", type=FILE)
+@click.option("--out", type=NEW_FILE, required=True, help="The profile to write.")
+@profile_option
+@weights_option
+@click.option(
+    "--precision",
+    type=click.FloatRange(0.5, 1),
+    default=0.85,
+    show_default=True,
+    help="The share of right names to aim for.",
+)
+@controls_option
+@click.option("--plot", type=NEW_FILE, help="Draw precision against recall in this PNG, SVG or PDF file.")
+def calibrate(
+    labels: Path, out: Path, precision: float, package_controls: bool, plot: Path | None, **settings: Any
+) -> None:
+    """Fit a model's thresholds to labelled photos.
+
+    Writes a profile, and prints the cross-validated scores.
+
+    \b
+    Example:
+      cic calibrate photos/labels.jsonl --profile blip2 --out ours.toml
+      cic caption photo.jpg --profile ours.toml
+    """
+    from cic_local.research import report
+    from cic_local.research.calibrate import Calibrator, check_labels
+    from cic_local.research.profile_file import check_target, write_profile
+
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise click.BadParameter("its name must end in .png, .svg or .pdf", param_hint="--plot")
+    engine, photos = make_engine(**settings), _labels(labels, package_controls)
+    check_labels(photos)
+    check_target(out, engine.profile)
+    fit = Calibrator(engine, photos, precision).fit()
+    write_profile(out, engine.profile, fit.calibration)
+    click.echo(report.as_text({"grounded, cross-validated": fit.held_out}))
+    if plot:
+        report.plot_curve(fit.curve, fit.held_out, plot)
+    click.echo(f"Wrote {out}. Use it with --profile {out}", err=True)

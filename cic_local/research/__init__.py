@@ -1,0 +1,1 @@
+"""Measuring captions, and fitting the pipeline to labelled photos."""

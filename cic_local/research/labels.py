@@ -1,0 +1,95 @@
+"""Labelled photos: what a knowledgeable person would accept in each one's caption."""
+
+from __future__ import annotations
+
+import importlib.util
+from dataclasses import dataclass
+from pathlib import Path
+
+from cic_local.errors import CicError
+from cic_local.phrases import key
+from cic_local.places import places
+from cic_local.records import CATEGORIES, Category
+from cic_local.tables import Row, read_rows
+
+CONTROL = "control"
+# Photos with nothing cultural in them, which these packages ship.
+_PACKAGE_CONTROLS = {
+    "sklearn": ["datasets/images/flower.jpg"],
+    "matplotlib": ["mpl-data/sample_data/grace_hopper.jpg"],
+    "skimage": [
+        "data/astronaut.png", "data/brick.png", "data/camera.png", "data/chelsea.png", "data/coffee.png",
+        "data/coins.png", "data/motorcycle_left.png", "data/rocket.jpg",
+    ],
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Label:
+    """`broad` are those of `terms` that are right but general. `categories` is None where nobody labelled them."""
+
+    path: Path
+    region: str = ""
+    country: str | None = None
+    categories: frozenset[Category] | None = None
+    terms: tuple[str, ...] = ()
+    broad: tuple[str, ...] = ()
+
+    @property
+    def is_control(self) -> bool:
+        return self.region == CONTROL
+
+    @property
+    def specific(self) -> list[str]:
+        return [term for term in self.terms if key(term) not in map(key, self.broad)]
+
+    @property
+    def place(self) -> str | None:
+        return next((place for place in (self.country, self.region) if place and places().resolve(place)), None)
+
+
+def read_labels(path: Path) -> list[Label]:
+    rows = read_rows(path, "file", {"image": "file", "file_name": "file"})
+    labels: dict[Path, Label] = {}
+    for row in rows:
+        label = _label(row, path.parent)
+        if labels.setdefault(label.path, label) != label:
+            raise row.error(f"{row.text('file')} is listed twice with different labels; keep one")
+    if not labels:
+        raise CicError(f"{path} lists no photos")
+    return list(labels.values())
+
+
+def _label(row: Row, folder: Path) -> Label:
+    known = {key(category): category for category in CATEGORIES}
+    categories = []
+    for name in row.items("categories"):
+        if (category := known.get(key(name).replace(" and ", " "))) is None:
+            raise row.error(f"category '{name}' is none of {', '.join(CATEGORIES)}")
+        categories.append(category)
+    regions = {key(region).replace(" ", ""): region for region in (*places().regions, CONTROL)}
+    return Label(
+        path=folder / row.text("file"),
+        region=regions.get(key(row.text("region")).replace(" ", ""), row.text("region")),
+        country=row.text("country") or None,
+        categories=frozenset(categories) if row.cells.get("categories") is not None else None,
+        terms=tuple(dict.fromkeys(row.items("terms") + row.items("broad"))),
+        broad=tuple(row.items("broad")),
+    )
+
+
+def require_photos(labels: list[Label]) -> None:
+    if missing := [label.path for label in labels if not label.path.is_file()]:
+        more = f" and {len(missing) - 1} more are" if len(missing) > 1 else " is"
+        raise CicError(f"{missing[0]}{more} missing: a labels file names its photos from its own folder")
+
+
+def package_controls() -> list[Label]:
+    specs = {name: importlib.util.find_spec(name) for name in _PACKAGE_CONTROLS}
+    paths = [
+        Path(spec.origin).parent / file
+        for name, spec in specs.items()
+        if spec and spec.origin
+        for file in _PACKAGE_CONTROLS[name]
+    ]
+    return [Label(path, CONTROL, categories=frozenset()) for path in paths if path.is_file()]
