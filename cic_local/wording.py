@@ -38,7 +38,9 @@ class WordLists(Settings):
     ing_nouns: Nouns
     people: Nouns
     sites: Nouns
+    cities: tuple[str, ...]
     too_general: Nouns
+    plain_nouns: Nouns
     plainest: dict[Category, str]
     categories: dict[Category, Nouns]
     vague: dict[Kind, Nouns]

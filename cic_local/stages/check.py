@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from cic_local.glossary import Glossary
 from cic_local.phrases import PhraseIndex, bare, is_countable, words
@@ -28,6 +29,9 @@ _LEAD_INS = {
     "instrument": {"playing", "plays", "play", "holding", "with", "and", ""},
     "ceremony": {"during", "at", "in", "for", ""},
 }
+_ARTICLES = {"a", "an", "the"}
+# What an edit may write, with each name as "@": "wearing @ and @", "@ with".
+_JOINT = re.compile(r"(?:(?:and )?(?:dressed in |[a-z]+ )?@ )+(?:with |and )?")
 
 
 def find_fault(rewrite: str, base: str, names: Sequence[Name], glossary: Glossary) -> str | None:
@@ -42,7 +46,11 @@ def find_fault(rewrite: str, base: str, names: Sequence[Name], glossary: Glossar
     if _claims(rewrite, glossary) - _claims(f"{base} {_texts(names)}", glossary):
         return "it adds a cultural claim"
     new = [name for name in names if not name.count_in(base)]
-    return _changed_words(rewrite, base, new) or next(filter(None, (_misplaced(rewrite, n) for n in new)), None)
+    return (
+        _changed_words(rewrite, base, new)
+        or next(filter(None, (_misplaced(rewrite, name) for name in new)), None)
+        or _badly_joined(rewrite, base, new)
+    )
 
 
 def _texts(names: Sequence[Name]) -> str:
@@ -94,3 +102,38 @@ def _misplaced(rewrite: str, name: Name) -> str | None:
     else:
         agrees = determiner not in ("a ", "an ") and (not is_plural(phrase.noun) or determiner != "one ")
     return None if agrees else f"the article of {name.text} is wrong"
+
+
+def _badly_joined(rewrite: str, base: str, names: Sequence[Name]) -> str | None:
+    """Compares word by word, small words too: each edit must bring in a name, between phrases or for a vague noun."""
+    lists, index = word_lists(), PhraseIndex((bare(name.text), name) for name in names)
+    marked, placed, at = [], {}, 0
+    for found in index.find(rewrite):
+        marked += [word for word in words(rewrite[at : found.start]) if word not in _ARTICLES]
+        placed[len(marked)], at = found.value, found.end
+        marked.append("@")
+    marked += [word for word in words(rewrite[at:]) if word not in _ARTICLES]
+    old = [word for word in words(base) if word not in _ARTICLES]
+    if re.search(r"\b(?:an?|the) (?:an?|the|with|and|in|at|on|of|wearing|during)\b|\b(?:an?|the)\.?$", rewrite, re.I):
+        return "it leaves an article hanging"
+    for edit, start, end, new_start, new_end in SequenceMatcher(None, old, marked, autojunk=False).get_opcodes():
+        if edit == "equal":
+            continue
+        lost, new = old[start:end], marked[new_start:new_end]
+        if "@" not in new or not _JOINT.fullmatch(" ".join(new) + " "):
+            return "it changes the words between the names"
+        here = [placed[n] for n in range(new_start, new_end) if n in placed]
+        first, previous, following = here[0], ["", *old][start], [*old, ""][end]
+        vague = {"traditional", "musical", "music", "dancing"}.union(*(n.replaces | set(words(n.text)) for n in here))
+        worn = first.kind in WORN
+        if not set(lost) <= vague | ({"in", "wearing"} if worn else set()):
+            return "it changes the words between the names"
+        linked = new[0] != "@"
+        splits = linked and (
+            not previous or not lists.is_content(previous) or not lists.ends_phrase(following or "and")
+        )
+        hangs = new[-1] != "@" and (not following or lists.ends_phrase(following))
+        unworn = worn and linked and not lost and previous not in lists.people and new[:2] != ["and", "wearing"]
+        if splits or hangs or unworn:
+            return f"it puts {first.text} in the wrong place"
+    return None

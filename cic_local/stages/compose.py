@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,11 @@ from cic_local.stages.sentence import shorter, tidy
 from cic_local.stages.unsupported import without_unsupported
 
 ALT_LENGTH = 125
+_MEDIUM = re.compile(
+    r"^(?:(?:an?|the|old|vintage|black|and|white|colou?r|close|up|aerial|blurry|sepia)[ -])*"
+    r"(?:photo|photograph|picture|image) of ",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -34,11 +40,15 @@ def compose(
     """Without an LLM, the rules do all of the rewriting."""
     kept = [element for element in elements if element.used and element.text]
     text = tidy(base_caption).removesuffix(".")
+    if options.style == "alt":
+        text = _MEDIUM.sub("", text)
     edits = [f"'{text[c.start : c.end].strip(' ,')}' states who a person is" for c in identity_claims(text)]
     text, unsupported = without_unsupported(without_identity(text), [e.text or "" for e in kept], hint, glossary)
     if options.gender_neutral:
         text = gender_neutral(text)
     elements = [_as_written(element, text, glossary) if element in kept else element for element in elements]
+    if not tidy(text) and kept:
+        text = "a scene"
     caption, rewriter = _write(tidy(text), elements, glossary, llm)
     while options.style == "alt" and len(caption) > ALT_LENGTH:
         if cut := shorter(text):
@@ -48,7 +58,7 @@ def compose(
             dropped = replace(weakest, used=False, term=None, text=None, reason="no room in the alt text")
             elements[elements.index(weakest)] = dropped
         else:
-            text = text[: ALT_LENGTH - 1]
+            text = text[: min(len(text), ALT_LENGTH) - 1]
         caption, rewriter = _write(tidy(text), elements, glossary, None)
     return Composed(caption, rewriter, tuple(elements), (*edits, *unsupported))
 

@@ -42,7 +42,7 @@ def identity_claims(text: str) -> list[Found[str]]:
         if source and any(end == source.start() for _, _, end in people) and (stands_alone or group):
             claims.append(Found(source.start(), group.end() if group else found.end, ""))
         elif any(start <= found.start < head for start, head, _ in people):
-            claims.append(Found(found.start, found.end + (text[found.end] == "-"), ""))
+            claims.append(Found(found.start, found.end + text.startswith("-", found.end), ""))
         elif found.value.type != "country" and stands_alone:
             phrase = phrase_around(text, found.start, found.end)
             several = is_plural(words(text[found.start : found.end])[-1])
@@ -62,7 +62,9 @@ def identity_claims(text: str) -> list[Found[str]]:
 
 def without_identity(text: str) -> str:
     """ "A Korean woman in a black dress" becomes "a woman in a black dress". Guessed kinship goes too."""
-    while claims := identity_claims(text):
+    for _ in range(len(text)):
+        if not (claims := identity_claims(text)):
+            break
         claim = claims[0]
         joiner = None if claim.value else re.match(r" (?:and|or)(?= )", text[claim.end :])
         paired = joiner and any(other.start == claim.end + joiner.end() + 1 for other in claims)
@@ -77,10 +79,14 @@ def gender_neutral(text: str) -> str:
     for pattern, neutral in (
         (r"\ban? (?:fe)?male (?=\w)", "a "),
         (r"\b(?:fe)?male (?=\w)", ""),
-        (r"\ba person and a person\b", "two people"),
+        (r"\ba person and (?:a )?person\b", "two people"),
+        (r"\ba child and (?:a )?child\b", "two children"),
         (r"\b(people|children) and \1\b", r"\1"),
         (r"\bs?he is\b", "they are"),
         (r"\bs?he has\b", "they have"),
+        (r"\bs?he was\b", "they were"),
+        (r"\bs?he (\w+?)(?:(?<=sh|ch|ss)e)?s\b", r"they \1"),
+        (r"\bs?he\b", "they"),
         (r"\b(?:him|her)self\b", "themselves"),
         (r"\bhim\b|\bher(?=[,.]|$| (?:and|in|on|with|at|a|the|while)\b)", "them"),
         (r"\b(?:his|her)\b", "their"),

@@ -13,6 +13,7 @@ from cic_local.wording import word_lists
 
 WORN: tuple[Kind, ...] = ("garment", "headwear", "accessory", "textile")
 _PREPOSITION = {"landmark": "at", "building": "at", "ceremony": "during"}
+_POURED = {"stew", "soup", "curry", "porridge", "tea", "coffee", "drink", "liquid"}
 _SERVING = re.compile(
     r"(?:\w+ ){0,3}(?:plate|bowl|dish|platter|tray|pot|pan|basket|cup|glass|mug)s? (of|with) ", re.IGNORECASE
 )
@@ -30,6 +31,8 @@ class Name:
     def replaces(self) -> frozenset[str]:
         heads = {words(term.partition(" of ")[0])[-1] for term in (self.text, *self.broader) if words(term)}
         heads -= {"dish", "dishes", "place", "site"}  # In a caption these mean something else.
+        if self.kind == "style":  # A style describes a building and cannot stand for it.
+            return word_lists().vague[self.kind]
         return word_lists().vague[self.kind] | heads | {plural(head) for head in heads}
 
     def count_in(self, caption: str) -> int:
@@ -46,14 +49,17 @@ def insert_names(caption: str, names: Sequence[Name]) -> str:
     text = caption.rstrip(".")
     for name in names:
         if not name.count_in(text):
-            text = _replace_vague_noun(text, name, names) or _attach(text, name, names)
+            edited = _replace_vague_noun(text, name, names) or _attach(text, name, names)
+            # An edit can fall inside another name, as "wearing" would in "Green Man mask".
+            intact = all(other.count_in(tidy(edited)) for other in names if other is name or other.count_in(text))
+            text = edited if intact else f"{text}, with {name.text}"
     return tidy(text)
 
 
 def replace_noun(text: str, phrase: NounPhrase, name: str, several: bool = False) -> str:
     """Swaps a phrase's noun for a name, keeping its modifiers and making its determiner agree."""
     determiner = text[phrase.start : phrase.modifiers]
-    dropped = {"musical", *words(name)}
+    dropped = {"musical", "stringed", *words(name)}
     modifiers = "".join(f"{w} " for w in text[phrase.modifiers : phrase.head].split() if w.lower() not in dropped)
     noun = bare(name)
     if is_countable(name) and several:
@@ -68,6 +74,8 @@ def replace_noun(text: str, phrase: NounPhrase, name: str, several: bool = False
 def _replace_vague_noun(text: str, name: Name, all_names: Sequence[Name]) -> str | None:
     taken = PhraseIndex.of(bare(other.text) for other in all_names).find(text)
     phrases = [p for p in noun_phrases(text, name.replaces) if not any(t.start <= p.head < t.end for t in taken)]
+    if name.kind == "feature":  # A clock tower is no "clock minaret".
+        phrases = [p for p in phrases if not {"clock", "bell", "water"} & set(words(text[p.modifiers : p.head]))]
     if not phrases:
         return None
     phrase = phrases[0]
@@ -80,7 +88,9 @@ def _replace_vague_noun(text: str, name: Name, all_names: Sequence[Name]) -> str
     if not determiner and name.kind in WORN:
         wearers = [person for person in people_in(text) if person.end <= phrase.start]
         several = several or (bool(wearers) and is_plural(wearers[-1].noun))
-    if name.kind == "dish" and (is_plural(phrase.noun) or text[: phrase.start].endswith(" of ")):
+    if name.kind in ("dish", "drink") and not determiner and text[: phrase.start].endswith(" of "):
+        if phrase.noun in _POURED:  # "A pot of tagine", but "a plate of samosas".
+            return replace_noun(text, phrase, bare(name.text))
         several = True
     return replace_noun(text, phrase, name.text, several)
 
@@ -89,6 +99,11 @@ def _attach(text: str, name: Name, all_names: Sequence[Name]) -> str:
     people, worded = people_in(text), name.worded_for(text)
     if name.kind in WORN and people:
         at = people[0].end
+        if partner := next((p for p in people[1:] if text[at : p.start] == " and " and p.start == p.modifiers), None):
+            at = partner.end  # "A bride and groom" is not split.
+            return splice(text, at, at, f" with {worded}")
+        if clause := re.match(r" (?:that|who) (?:is|are)(?= \w+ing\b)", text[at:]):
+            text = splice(text, at, at + clause.end(), "")
         if already := re.match(r" (?:is |are )?wearing ", text[at:]):
             return splice(text, at, at + already.end(), f"{already[0]}{worded} and ")
         return splice(text, at, at, f" {'in' if name.kind == 'textile' else 'wearing'} {worded}")
@@ -106,11 +121,21 @@ def _attach(text: str, name: Name, all_names: Sequence[Name]) -> str:
             serving = f"{text[: served.start(1)]}of {plural(bare(worded)) if is_countable(worded) else worded} with "
             return serving + text[served.end() :].replace(" with ", " and ", 1)
         if not people and name.kind == "dish" and not any(other.count_in(text) for other in all_names):
+            if is_plural(words(worded)[-1]) and re.match("An? ", text):
+                return f"{worded}, including {_mid_sentence(text, all_names)}"
             return f"{worded}, {_mid_sentence(text, all_names)}"
+    if name.kind == "landmark" and _opens_with_building(text):
+        return f"{name.text}, {_mid_sentence(text, all_names)}"
     preposition = _PREPOSITION.get(name.kind, "with")
     if preposition == "with" and re.search(r", with [^,]*$", text):
         return f"{text} and {worded}"
-    return f"{text}, {preposition} {worded}"
+    if preposition == "with" and name.kind == "style" and _opens_with_building(text):
+        return f"{text}, an example of {worded}"
+    return f"{text}{'' if preposition == 'during' and ',' not in text else ','} {preposition} {worded}"
+
+
+def _opens_with_building(text: str) -> bool:
+    return any(phrase.start == 0 for phrase in noun_phrases(text, word_lists().categories["architecture"]))
 
 
 def _mid_sentence(text: str, names: Sequence[Name]) -> str:

@@ -36,7 +36,9 @@ def tidy(text: str) -> str:
     text = _BOILERPLATE.sub("", _PREAMBLE.sub("", " ".join(text.split())))
     if text.count('"') % 2:
         text = text[: text.rindex('"')]
-    text = re.sub(r"\b(.{3,60}?)(?:(?:,| and|, and)? \1\b)+", r"\1", text)  # A model caught in a loop.
+    # A model caught in a loop. One word said twice may be a name ("moin moin") or a couple ("a man and a man").
+    text = re.sub(r"\b(.{3,60}?)(?:(?:,| and|, and)? \1\b){2,}", r"\1", text)
+    text = re.sub(r"\b(\w+ \w+ .{3,60}?)(?:,| and|, and)? \1\b", r"\1", text)
     text = re.sub(r" +(?=[,.])|(?<=,) *,", "", _DANGLING.sub("", text.strip(" ,;:.-")))
     return f"{text[0].upper()}{text[1:]}." if text else ""
 

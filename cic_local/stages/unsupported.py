@@ -13,6 +13,7 @@ from cic_local.stages.rules import replace_noun
 from cic_local.stages.sentence import is_plural, phrase_around, splice
 from cic_local.wording import word_lists
 
+_BUILT = ("landmark", "building")
 _QUOTED = re.compile(r'"[^"]*"')
 _CAPITALS = r"[A-ZÀ-ÖØ-Þ][\w'’.-]*[a-zà-ÿ]"
 _PROPER_NAME = re.compile(rf"(?<=\s){_CAPITALS}(?:(?: (?:of|de|la|the))* {_CAPITALS})*")
@@ -23,13 +24,18 @@ def without_unsupported(text: str, kept: Sequence[str], hint: Hint, glossary: Gl
     """The caption with only the kept names, and a note of each edit."""
     supported = {e for name in kept if (entry := glossary.get(name)) for e in glossary.lineage(entry)}
     edits = []
-    for found in reversed(glossary.find(text)):
+    end = len(text)
+    # An edit may reach back over earlier words, so the names are looked for afresh each time.
+    while found := next((f for f in reversed(glossary.find(text)) if f.start < end), None):
+        end = found.start
         if found.value not in supported and not _covered(found, _protected(text, hint)):
             edits.append(f"'{text[found.start : found.end]}' lacks evidence")
             text = _step_back(text, found, supported, glossary)
-    while claim := next(iter(other_claims(text, glossary, hint, kept)), None):
-        edits.append(f"'{claim.value}' cannot be checked")
-        text = _remove(text, claim)
+    for _ in range(len(text)):
+        if not (claims := other_claims(text, glossary, hint, kept)):
+            break
+        edits.append(f"'{claims[0].value}' cannot be checked")
+        text = _remove(text, claims[0])
     return text, edits
 
 
@@ -42,6 +48,7 @@ def other_claims(text: str, glossary: Glossary, hint: Hint, kept: Sequence[str] 
     taken += [(f.start, f.end) for f in cultures if hint.countries and f.value.countries == hint.countries]
     spans = [(m.start(), m.end()) for m in _PROPER_NAME.finditer(text) if not _modifies(text, m.end())]
     spans += [(f.start, f.end) for f in cultures]
+    spans += [(f.start, f.end) for f in PhraseIndex.of(lists.cities).find(text)]
     spans += [(m.start(), m.end()) for m in WORD.finditer(text) if fold(m[0]) in lists.identity.blocked]
     claims: list[Found[str]] = []
     for start, end in spans:
@@ -72,19 +79,26 @@ def _is_participle(text: str, end: int) -> bool:
 
 
 def _step_back(text: str, found: Found[Entry], supported: set[Entry], glossary: Glossary) -> str:
+    lists, line = word_lists(), glossary.lineage(found.value)
+    *first, last = words(text[found.start : found.end])
+    own_noun = bool(first) and last in lists.plain_nouns and not glossary.get(last)
     if _modifies(text, found.end):
-        return splice(text, found.start, found.end, "")
-    line = glossary.lineage(found.value)
-    plain = next((e.name for e in line if e in supported), line[-1].broader) or word_lists().plainest[line[0].category]
-    if words(plain)[-1] in ("dish", "dishes"):
-        plain = "food"
+        return splice(text, found.start, found.end, last if own_noun and found.value.kind != "landmark" else "")
+    backed = next((e.name for e in line if e in supported), None)
+    if own_noun and not backed and found.value.kind != "landmark":
+        return splice(text, found.start, found.end, last)
+    plain = backed or (f"a {last}" if own_noun else line[-1].broader)
+    if not backed and (not words(plain) or words(plain)[-1] in ("dish", "dishes", "worship", "site")):
+        plain = lists.plainest[line[0].category] if found.value.kind not in _BUILT else "a building"
     phrase = phrase_around(text, found.start, found.end)
     if found.value.kind == "landmark":
+        if text[: phrase.start].lower().endswith(f"{' '.join(words(plain)[-1:])} of "):  # Not "the ruins of ruins".
+            plain = "a building"
         return splice(text, phrase.start, phrase.end, plain)
     determiner = text[phrase.start : phrase.modifiers]
     several = is_plural(words(text[found.start : found.end])[-1]) and phrase.noun != fold(found.value.term)
     uncounted = not determiner and not is_countable(found.value.name) and text[: phrase.start].endswith(" of ")
-    return replace_noun(text, phrase, plain, several or uncounted)
+    return replace_noun(text, phrase, bare(plain) if uncounted and not several else plain, several)
 
 
 def _remove(text: str, claim: Found[str]) -> str:

@@ -1,0 +1,92 @@
+"""Measures a profile's LLM on the fixed text cases: its rewrites, and its word extraction beside spaCy's."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from cic_local.backends.hardware import cpu_threads
+from cic_local.backends.llm import GgufLlm
+from cic_local.backends.spacy_people import SpacyPeople
+from cic_local.config import load_profile, read_toml
+from cic_local.errors import CicError
+from cic_local.glossary import load_glossary
+from cic_local.models import store
+from cic_local.records import Element
+from cic_local.stages.compose import name_of
+from cic_local.stages.extract import extract
+from cic_local.stages.rewrite import rewrite_checked
+from cic_local.stages.sentence import tidy
+from cic_local.wording import word_lists
+
+Cases = list[dict[str, Any]]
+
+
+class RecordingLlm(GgufLlm):
+    replies: list[str]
+
+    def complete(self, prompt: str, *, max_tokens: int, grammar: str | None = None) -> str:
+        self.replies.append(super().complete(prompt, max_tokens=max_tokens, grammar=grammar))
+        return self.replies[-1]
+
+
+def measure_rewrites(cases: Cases, llm: RecordingLlm, show: bool) -> None:
+    glossary, passed, start = load_glossary(), Counter[int](), time.perf_counter()
+    for case in cases:
+        llm.replies = []
+        elements = [Element(category="clothing", question="", answer=name, text=name) for name in case["names"]]
+        names = [name_of(element, glossary) for element in elements]
+        caption, rewriter = rewrite_checked(tidy(case["caption"]), names, llm, glossary)
+        passed[len(llm.replies)] += rewriter == "llm"
+        if show:
+            rejected = llm.replies[:-1] if rewriter == "llm" else llm.replies
+            print(f"{rewriter:5} {caption}", *(f"        rejected: {reply}" for reply in rejected), sep="\n")
+    seconds = (time.perf_counter() - start) / len(cases)
+    print(
+        f"Rewrites of {len(cases)} that pass: {passed[1]} first try, {passed.total()} with retry, {seconds:.2f} s a case"
+    )
+
+
+def measure_words(label: str, cases: Cases, llm: GgufLlm | None, finder: SpacyPeople, show: bool) -> None:
+    right = said = wanted = fallbacks = 0
+    start = time.perf_counter()
+    for case in cases:
+        found, extractor = extract(case["caption"], "grounded", llm, finder)
+        got, expected = ({(c, word) for c in words for word in words[c]} for words in (found, case["words"]))
+        right, said, wanted = right + len(got & expected), said + len(got), wanted + len(expected)
+        fallbacks += llm is not None and extractor != "llm"
+        if show and llm and got != expected:
+            print(f"{case['caption']}: extra {sorted(got - expected)}, missed {sorted(expected - got)}")
+    print(
+        f"Words by {label}: precision {right / max(said, 1):.2f}, recall {right / wanted:.2f}, "
+        f"F1 {2 * right / (said + wanted):.2f}, {(time.perf_counter() - start) / len(cases):.2f} s a case"
+        + (f", {fallbacks} left to spaCy" if llm else "")
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--profile", default="light", help="a profile's name or file (default: light)")
+    parser.add_argument("--spacy-model", type=Path, help="the folder of en_core_web_sm (default: the fetched one)")
+    parser.add_argument("--show", action="store_true", help="also print each rewrite and each wrong word")
+    args = parser.parse_args()
+    cases, weights = read_toml(Path(__file__).with_name("text_cases.toml"))["cases"], store.weights_dir()
+    llm = RecordingLlm(store.llm_path(load_profile(args.profile), weights), threads=cpu_threads())
+    measure_rewrites(cases, llm, args.show)
+    matcher = SpacyPeople(None, word_lists().people)
+    measure_words("spaCy's rule matcher", cases, None, matcher, args.show)
+    if pipeline := args.spacy_model or store.spacy_path(weights):
+        measure_words("en_core_web_sm", cases, None, SpacyPeople(pipeline, word_lists().people), args.show)
+    measure_words("the LLM", cases, llm, matcher, args.show)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except CicError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
