@@ -69,3 +69,5 @@ def read_photo(source: Source, hint: Hint) -> Photo:
         return Photo(name, load_image(source if isinstance(source, Image) else Path(source)), hint)
     except ImageError as error:
         return Photo(name, error, hint)
+    except OSError as error:  # Pillow decodes an opened image only when its pixels are needed.
+        return Photo(name, ImageError(str(error)), hint)

@@ -79,9 +79,13 @@ class Glossary:
         return line
 
 
-@cache
 def load_glossary(extra: Sequence[Path] = ()) -> Glossary:
     """The shipped glossary and a user's own files, whose entries win."""
+    return _load(tuple(extra))
+
+
+@cache
+def _load(extra: tuple[Path, ...]) -> Glossary:
     paths = [*sorted((CONFIGS / "glossary").glob("*.csv")), *extra]
     return Glossary(_entry(row) for path in paths for row in read_rows(path, "name", {"country": "countries"}))
 
@@ -100,6 +104,8 @@ def _entry(row: Row) -> Entry:
         if not codes:
             raise row.error(f"'{place}' is no country or region: use an English name or a two-letter code")
         countries |= codes
-    return Entry(
-        row.text("name"), category, kind, row.text("broader"), frozenset(countries), (*row.items("spellings"),)
-    )
+    texts = (row.text("name"), row.text("broader"), *row.items("spellings"))
+    name, broader, *spellings = (" ".join(text.split()) for text in texts)
+    if not words(name):
+        raise row.error(f"name '{name}' has no letters")
+    return Entry(name, category, kind, broader, frozenset(countries), tuple(spellings))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import unicodedata
 from collections.abc import Sequence
@@ -12,8 +13,12 @@ from cic_local.errors import CicError
 from cic_local.places import places
 from cic_local.tables import read_rows
 
+log = logging.getLogger(__name__)
+
 MAX_TERMS = 10
 MAX_TERM_LENGTH = 80
+# What catalogues write for a blank. "N/A" would otherwise be read as Namibia's code, or go into a caption.
+_BLANKS = {"", "-", "–", "—", "?", "n/a", "#n/a", "n.a.", "none", "null", "unknown"}
 _COLUMNS = {
     **dict.fromkeys(["filename", "file_name", "image", "path"], "file"),
     **dict.fromkeys(["place", "country_or_region"], "country"),
@@ -55,11 +60,15 @@ class Hints:
         self._hints: dict[str, Hint] = {}
         self._unused: dict[str, str] = {}
         self._folder = file.absolute().parent if file else Path()
-        for row in read_rows(file, "file", _COLUMNS) if file else []:
-            if not {"country", "region", "terms"} & set(row.cells):
-                raise row.error("no 'country', 'region' or 'terms' column")
+        rows = read_rows(file, "file", _COLUMNS) if file else []
+        if file and not rows:
+            log.warning("%s has no rows, so it gives no hints", file)
+        if rows and not any({"country", "region", "terms"} & set(row.cells) for row in rows):
+            raise CicError(f"{file}: no 'country', 'region' or 'terms' column")
+        for row in rows:
+            given, terms = _filled([row.text("country"), row.text("region")]), _filled(row.items("terms"))
             try:
-                hint = Hint(place=row.text("country") or row.text("region") or None, terms=row.items("terms"))
+                hint = Hint(place=given[0] if given else None, terms=terms)
             except CicError as error:
                 raise row.error(str(error)) from None
             name = _comparable(row.text("file"))
@@ -86,6 +95,10 @@ class Hints:
         return list(self._unused.values())
 
 
+def _filled(cells: Sequence[str]) -> list[str]:
+    return [cell for cell in cells if cell.casefold() not in _BLANKS]
+
+
 def _comparable(path: str) -> str:
     normal = os.path.normpath(path.replace("\\", "/")).replace("\\", "/")
-    return unicodedata.normalize("NFC", normal).casefold()
+    return unicodedata.normalize("NFC", normal).replace("\xa0", " ").casefold()

@@ -57,7 +57,8 @@ class Places:
 
     def resolve(self, place: str) -> frozenset[str] | None:
         """The country codes that a country's name or code, or a region's name, stands for."""
-        return self._places.get(_place_key(place))
+        # Without its punctuation, "N/A" is Namibia's code.
+        return None if key(place) == "n a" else self._places.get(_place_key(place))
 
     def culture_words(self, text: str) -> list[Found[CultureWord]]:
         """Found in either case, since BLIP-2 writes no capitals, but for everyday words such as "turkey"."""

@@ -5,8 +5,9 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,9 @@ def _json_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
         yield line, cells
 
 
-def _csv_rows(path: Path, text: str, required: str, column: Any) -> Iterator[tuple[int, dict[str, Any]]]:
+def _csv_rows(
+    path: Path, text: str, required: str, column: Callable[[str], str]
+) -> Iterator[tuple[int, dict[str, Any]]]:
     # The header is the first line that has the required column; the separator is the one that splits it best.
     headers = (
         (line, -len(cells), separator, cells)
@@ -91,13 +94,14 @@ def _csv_rows(path: Path, text: str, required: str, column: Any) -> Iterator[tup
     if twice := next((name for name in named if named.count(name) > 1), None):
         raise CicError(f"{path}, line {skipped + 1}: two columns stand for '{twice}'; keep one")
     body = "\n".join(text.split("\n")[skipped + 1 :])
-    reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True, strict=True)
+    line = skipped + 1
     try:
         for cells in reader:
             line = skipped + 1 + reader.line_num
             if any(cell.strip() for cell in cells[len(names) :]):
                 raise CicError(f"{path}, line {line}: more cells than columns; quote a cell that holds '{separator}'")
             if any(cell.strip() for cell in cells) and cells != names:
-                yield line, dict(zip(names, cells, strict=False))
+                yield line, dict(zip_longest(names, cells[: len(names)], fillvalue=""))
     except csv.Error as error:
-        raise CicError(f"{path}, line {skipped + 1 + reader.line_num}: {error}; look for an unclosed quote") from None
+        raise CicError(f"{path}, line {line + 1}: {error}; look for an unclosed quote") from None

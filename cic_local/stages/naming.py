@@ -85,6 +85,8 @@ class Namer:
         return inquiries
 
     def _rank(self, inquiries: Sequence[_Inquiry]) -> None:
+        # A place may leave a question with no names.
+        inquiries = [inquiry for inquiry in inquiries if inquiry.choices.texts]
         asks = [(ask, inquiry.choices.texts) for inquiry in inquiries for ask in inquiry.asks]
         scores = iter(self._vision.score([ask for ask, _ in asks], [texts for _, texts in asks], beam=BEAM))
         for inquiry in inquiries:

@@ -56,12 +56,14 @@ class Prior:
     def _read(self) -> list[dict[str, float]] | None:
         try:
             return json.loads(self._file.read_bytes())["shares"] if self._file else None
-        except (OSError, ValueError, KeyError):
+        except (OSError, ValueError, KeyError, TypeError):
             return None
 
     def _compute(self) -> list[dict[str, float]]:
         log.info("Measuring how common each name is for this model. This is done once.")
-        images, shares = self._vision.encode(neutral_images()), []
+        # One at a time, since the batch may have been halved to one for want of memory.
+        images = [self._vision.encode([image])[0] for image in neutral_images()]
+        shares = []
         for question, choices in self._asked:
             asks = [Ask(image, p.about("people"), p.opening) for image in images for p in question.phrasings]
             scores = self._vision.score(asks, [choices.texts] * len(asks), beam=BEAM)
