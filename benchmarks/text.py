@@ -46,9 +46,7 @@ def measure_rewrites(cases: Cases, llm: RecordingLlm, show: bool) -> None:
             rejected = llm.replies[:-1] if rewriter == "llm" else llm.replies
             print(f"{rewriter:5} {caption}", *(f"        rejected: {reply}" for reply in rejected), sep="\n")
     seconds = (time.perf_counter() - start) / len(cases)
-    print(
-        f"Rewrites of {len(cases)} that pass: {passed[1]} first try, {passed.total()} with retry, {seconds:.2f} s a case"
-    )
+    print(f"Of {len(cases)} rewrites, pass: {passed[1]} first try, {passed.total()} with retry, {seconds:.2f} s a case")
 
 
 def measure_words(label: str, cases: Cases, llm: GgufLlm | None, finder: SpacyPeople, show: bool) -> None:

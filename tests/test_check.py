@@ -30,3 +30,13 @@ BASE = "A woman holding two red cups in a garden."
 )
 def test_each_kind_of_fault(rewrite, fault):
     assert find_fault(rewrite, BASE, names("kimono"), load_glossary()) == fault
+
+
+def test_a_name_must_replace_the_vague_noun_for_it():
+    base, tagine = "A pot of stew on a stove.", names("tagine")
+    assert find_fault("A pot of tagine on a stove.", base, tagine, load_glossary()) is None
+    assert "wrong place" in find_fault("A pot of stew on a stove with a tagine.", base, tagine, load_glossary())
+
+
+def test_several_people_wear_the_plural():
+    assert find_fault("Two women in hanboks.", "Two women.", names("hanbok"), load_glossary()) is None

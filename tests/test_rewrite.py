@@ -28,6 +28,10 @@ def test_rules_follow_two_failures():
     assert rewritten(ScriptedLlm(BASE, ValueError())) == ("A woman wearing a kimono on a bridge.", "rules")
 
 
+def test_a_retry_that_leaves_no_choice_is_credited_to_the_rules():
+    assert rewritten(ScriptedLlm(""), "A woman in a robe.") == ("A woman in a kimono.", "rules")
+
+
 def test_with_nothing_to_add_the_llm_is_not_asked():
     assert rewritten(ScriptedLlm(), GOOD) == (GOOD, "none")
 

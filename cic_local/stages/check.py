@@ -11,7 +11,7 @@ from cic_local.glossary import Glossary
 from cic_local.phrases import PhraseIndex, bare, is_countable, words
 from cic_local.places import places
 from cic_local.stages.rules import WORN, Name
-from cic_local.stages.sentence import is_plural, people_in, phrase_around
+from cic_local.stages.sentence import is_plural, noun_phrases, people_in, phrase_around
 from cic_local.wording import word_lists
 
 # The words that may lead up to a name of each kind. They catch "a man playing a kimono" and "a bowl of a mosque".
@@ -29,6 +29,7 @@ _LEAD_INS = {
     "instrument": {"playing", "plays", "play", "holding", "with", "and", ""},
     "ceremony": {"during", "at", "in", "for", ""},
 }
+_FILLERS = {"traditional", "musical", "stringed", "music", "dancing"}
 _ARTICLES = {"a", "an", "the"}
 # What an edit may write, with each name as "@": "wearing @ and @", "@ with".
 _JOINT = re.compile(r"(?:(?:and )?(?:dressed in |[a-z]+ )?@ )+(?:with |and )?")
@@ -48,7 +49,7 @@ def find_fault(rewrite: str, base: str, names: Sequence[Name], glossary: Glossar
     new = [name for name in names if not name.count_in(base)]
     return (
         _changed_words(rewrite, base, new)
-        or next(filter(None, (_misplaced(rewrite, name) for name in new)), None)
+        or next(filter(None, (_misplaced(rewrite, base, name) for name in new)), None)
         or _badly_joined(rewrite, base, new)
     )
 
@@ -72,7 +73,7 @@ def _changed_words(rewrite: str, base: str, names: Sequence[Name]) -> str | None
     before, after = content(base), content(rewrite)
     if added := Counter(after) - Counter(before):
         return f"it adds '{next(iter(added))}'"
-    replaceable = {"traditional", "musical", "music"}.union(*(n.replaces | set(words(n.text)) for n in names))
+    replaceable = _FILLERS.union(*(n.replaces | set(words(n.text)) for n in names))
     if lost := [word for word in Counter(before) - Counter(after) if word not in replaceable]:
         return f"it loses '{lost[0]}'"
     remaining = iter(before)
@@ -84,7 +85,7 @@ def _changed_words(rewrite: str, base: str, names: Sequence[Name]) -> str | None
     return None
 
 
-def _misplaced(rewrite: str, name: Name) -> str | None:
+def _misplaced(rewrite: str, base: str, name: Name) -> str | None:
     found = PhraseIndex.of([bare(name.text)]).find(rewrite)[0]
     phrase = phrase_around(rewrite, found.start, found.end)
     lead_in = ["", *words(rewrite[: phrase.start])][-1]
@@ -93,12 +94,14 @@ def _misplaced(rewrite: str, name: Name) -> str | None:
     unworn = (
         name.kind in WORN and lead_in != "with" and name.kind != "textile" and not people_in(rewrite[: found.start])
     )
-    if runs_on or unworn or lead_in not in _LEAD_INS.get(name.kind, {"with", "and", "of", ""}):
+    lead_ins = _LEAD_INS.get(name.kind, {"with", "and", "of", ""})
+    inherited = {["", *words(base[: vague.start])][-1] for vague in noun_phrases(base, name.replaces)}
+    if runs_on or unworn or lead_in not in lead_ins | inherited:
         return f"it puts {name.text} in the wrong place"
     singular = len(words(rewrite[found.start : found.end])[-1]) <= len(words(name.text)[-1])
     determiner = rewrite[phrase.start : phrase.modifiers].lower()
     if is_countable(name.text) and singular:
-        agrees = bool(determiner)
+        agrees = bool(determiner) or (lead_in == "of" and name.kind in ("dish", "drink"))
     else:
         agrees = determiner not in ("a ", "an ") and (not is_plural(phrase.noun) or determiner != "one ")
     return None if agrees else f"the article of {name.text} is wrong"
@@ -124,7 +127,7 @@ def _badly_joined(rewrite: str, base: str, names: Sequence[Name]) -> str | None:
             return "it changes the words between the names"
         here = [placed[n] for n in range(new_start, new_end) if n in placed]
         first, previous, following = here[0], ["", *old][start], [*old, ""][end]
-        vague = {"traditional", "musical", "music", "dancing"}.union(*(n.replaces | set(words(n.text)) for n in here))
+        vague = _FILLERS.union(*(n.replaces | set(words(n.text)) for n in here))
         worn = first.kind in WORN
         if not set(lost) <= vague | ({"in", "wearing"} if worn else set()):
             return "it changes the words between the names"
@@ -134,6 +137,9 @@ def _badly_joined(rewrite: str, base: str, names: Sequence[Name]) -> str | None:
         )
         hangs = new[-1] != "@" and (not following or lists.ends_phrase(following))
         unworn = worn and linked and not lost and previous not in lists.people and new[:2] != ["and", "wearing"]
-        if splits or hangs or unworn:
+        # "A pot of stew with a tagine" makes two things of one.
+        doubles = linked and not lost and noun_phrases(base, first.replaces)
+        stacked = sum(word in ("wearing", "in") for word in new) > 1
+        if splits or stacked or hangs or unworn or doubles:
             return f"it puts {first.text} in the wrong place"
     return None

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Literal
 
 from cic_local.backends.protocols import Llm
 from cic_local.glossary import Glossary
-from cic_local.phrases import bare
+from cic_local.phrases import bare, words
 from cic_local.records import Element
 from cic_local.stages.check import find_fault
 from cic_local.stages.rules import WORN, Name, insert_names
-from cic_local.stages.sentence import tidy
+from cic_local.stages.sentence import noun_phrases, people_in, tidy
 from cic_local.wording import prompts
 
 Rewriter = Literal["llm", "rules", "none"]
-_ROLE = {**dict.fromkeys(WORN, "worn"), "dish": "food", "drink": "food"}
+_LINKS = {**dict.fromkeys(WORN, ("wearing", "in")), "landmark": ("at",), "building": ("at",), "ceremony": ("during",)}
+_VERBS = {"dance": ("performing", "dancing"), "instrument": ("playing",), "dish": ("eating",), "drink": ("drinking",)}
+_MOST_CHOICES = 12
 
 
 def rewrite_checked(base: str, names: Sequence[Name], llm: Llm | None, glossary: Glossary) -> tuple[str, Rewriter]:
@@ -27,9 +30,12 @@ def rewrite_checked(base: str, names: Sequence[Name], llm: Llm | None, glossary:
         return base, "none"
     if llm is None:
         return insert_names(base, names), "rules"
-    worded = "; ".join(f"{name.worded_for(base)} ({_ROLE.get(name.kind, name.kind)})" for name in missing)
+    worded = "; ".join(_edit(base, name) for name in missing)
     prompt = prompts().grounded.rewrite.format(caption=base, names=worded)
-    for grammar in (None, _grammar(base, missing)):
+    for constrained in (False, True):
+        grammar = _grammar(base, missing, glossary) if constrained else None
+        if constrained and not grammar:
+            break
         with suppress(ValueError):
             reply = llm.complete(prompt, max_tokens=len(base + worded) // 2 + 16, grammar=grammar)
             if find_fault(reply, base, names, glossary) is None:
@@ -37,19 +43,38 @@ def rewrite_checked(base: str, names: Sequence[Name], llm: Llm | None, glossary:
     return insert_names(base, names), "rules"
 
 
-def _grammar(base: str, names: Sequence[Name]) -> str:
-    """The caption's words in their order, less any vague ones, with the names free to go between them."""
-    vague = {"a", "an", "traditional", "musical", "dancing"}.union(*(name.replaces for name in names))
-    first, *rest = base.rstrip(".").split()
-    steps = [f"{_literal(' ' + word)}{'?' if word.lower() in vague else ''} name?" for word in rest]
-    forms = {form for name in names for form in (name.text, bare(name.text), name.worded_for(base))}
-    return "\n".join(
-        [
-            f'root ::= {_literal(" " + first)} name? {" ".join(steps)} name? ".\\n"',
-            f'name ::= link? " " ({" | ".join(map(_literal, sorted(forms)))}) " with"?',
-            'link ::= " wearing" | " performing" | " playing" | " with" | " and" | " at" | " during" | " in"',
-        ]
-    )
+def _edit(base: str, name: Name) -> str:
+    """A name with the word that it belongs to. Given the bare name, a small model mostly copies the caption."""
+    worded, people = name.worded_for(base), people_in(base)
+    if vague := noun_phrases(base, name.replaces):
+        return f"{vague[0].noun} -> {name.text if name.kind == 'landmark' else bare(name.text)}"
+    if name.kind in WORN and people:
+        return f"{people[0].noun} -> {people[0].noun} wearing {worded}"
+    if verb := next((word for word in words(base) if word in _VERBS.get(name.kind, ())), None):
+        return f"{verb} -> {_VERBS[name.kind][0]} {worded}"
+    return f"add {_LINKS.get(name.kind, ('with',))[0]} {worded}"
+
+
+def _grammar(base: str, names: Sequence[Name], glossary: Glossary) -> str | None:
+    """The ways to put in every name that pass the check, for the LLM to choose among. None if there is no choice.
+
+    A looser grammar does not help: given the choice, a small model copies the caption and leaves the names out.
+    """
+    sentences = [base]
+    for count, name in enumerate(names, 1):
+        tried = dict.fromkeys(new for old in sentences for new in _placings(old, name))
+        sound = (new for new in tried if find_fault(new, base, names[:count], glossary) is None)
+        sentences = list(islice(sound, _MOST_CHOICES))
+    return f'root ::= " " ({" | ".join(map(_literal, sentences))}) "\\n"' if len(sentences) > 1 else None
+
+
+def _placings(caption: str, name: Name) -> Iterator[str]:
+    text = caption.removesuffix(".")
+    yield insert_names(caption, [name])
+    ends = [phrase.end for phrase in people_in(text)] if name.kind in WORN else [len(text)]
+    for link in _LINKS.get(name.kind, ()):
+        for end in ends:
+            yield f"{text[:end]} {link} {name.worded_for(text)}{text[end:]}."
 
 
 def _literal(text: str) -> str:
