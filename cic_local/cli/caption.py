@@ -38,10 +38,14 @@ def caption(
     from cic_local.hints import Hints
 
     engine, known, failed = make_engine(**settings), Hints(hints, country), False
+    if engine.options.method == "paper" and (hints or country):
+        raise click.UsageError("The paper's method takes no --hints or --country")
     engine.check()
     for start in range(0, len(inputs), engine.profile.batch_size):
         chunk = inputs[start : start + engine.profile.batch_size]
         for record in engine.caption([read_photo(name, known.of(name)) for name in chunk]):
             print_record(record, as_json=as_json, explain=explain, with_name=len(inputs) > 1)
             failed |= record.error is not None
+    if known.unused:
+        click.echo(f"{len(known.unused)} of the hints matched no image, the first being {known.unused[0]}", err=True)
     raise SystemExit(int(failed))

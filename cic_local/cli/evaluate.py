@@ -76,7 +76,7 @@ def evaluate(
 @click.option(
     "--precision",
     type=click.FloatRange(0.5, 1),
-    default=0.85,
+    default=0.9,
     show_default=True,
     help="The share of right names to aim for.",
 )

@@ -21,6 +21,8 @@ from cic_local.stages.probes import UNCALIBRATED_PROBE, present
 FOLDS = 5
 LEAST_PHOTOS = 10
 LEAST_EXAMPLES = 3
+# A small set can look precise at any threshold, so a claim always needs odds of about two to one.
+LEAST_THRESHOLD = 0.65
 CURVE = [step / 20 for step in range(1, 20)]
 Example = tuple[Label, Draft]
 
@@ -122,7 +124,7 @@ class Calibrator:
             raise CicError("The model is no surer of right names than of wrong ones: check the labels, or add more")
         slope, intercept = round(float(curve.coef_[0, 0]), 3), round(float(curve.intercept_[0]), 3)
         fit = fit.model_copy(update={"slope": slope, "intercept": intercept})
-        for threshold in (threshold for threshold in CURVE if threshold >= 0.5):
+        for threshold in (threshold for threshold in CURVE if threshold >= LEAST_THRESHOLD):
             claims = [
                 self._judge.is_right(element.term, label)
                 for label, draft in examples

@@ -69,7 +69,7 @@ class Judge:
 
     def is_right(self, claim: str, label: Label) -> bool:
         """Right when it is one of the photo's terms, part of one, broader than one, or a word for the photo's place."""
-        if any(PhraseIndex.of([claim]).find(term) for term in label.terms):
+        if any(PhraseIndex.of([claim.removesuffix(" architecture")]).find(term) for term in label.terms):
             return True
         if entry := self._glossary.get(claim):
             labelled = (found.value for term in label.terms for found in self._glossary.find(term))

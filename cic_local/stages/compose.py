@@ -87,6 +87,6 @@ def _write(base: str, elements: Sequence[Element], glossary: Glossary, llm: Llm 
 def name_of(element: Element, glossary: Glossary) -> Name:
     text = element.text or ""
     if entry := glossary.get(text):
-        return Name(text, entry.kind, tuple(e.broader for e in glossary.lineage(entry)))
+        return Name(text, entry.kind, (*(e.broader for e in glossary.lineage(entry)), *entry.spellings))
     narrower = (e.kind for e in glossary.entries if e.broader == text and e.kind != "landmark")
     return Name(text, next(narrower, USUAL_KIND[element.category]))
