@@ -60,10 +60,10 @@ class Captioner:
             raise TypeError("caption_many takes several images: use caption for one")
         pairs = ((image, None) for image in images) if hints is None else zip(images, hints, strict=True)
         while chunk := list(islice(pairs, self._engine.batch_size)):
-            yield from self._engine.caption([read_photo(image, hint or Hint()) for image, hint in chunk])
+            yield from self._engine.caption([_photo(image, hint or Hint()) for image, hint in chunk])
 
 
-def read_photo(source: Source, hint: Hint) -> Photo:
+def _photo(source: Source, hint: Hint) -> Photo:
     name = str(getattr(source, "filename", "")) if isinstance(source, Image) else os.fspath(source)
     try:
         return Photo(name, load_image(source if isinstance(source, Image) else Path(source)), hint)

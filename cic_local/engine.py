@@ -110,7 +110,12 @@ class Engine:
         fields = ("caption", "base_caption", "categories", "probes", "edits", "elements", "extractor", "rewriter")
         return self._record(name, **{field: getattr(draft, field) for field in fields})
 
-    def _record(self, name: str, **fields: Any) -> Record:
+    @property
+    def made_by(self) -> dict[str, Any]:
+        """The fields that all of its records share."""
         llm = self.profile.llm
         models = {"vision": self.profile.vision.model, "llm": f"{llm.model}/{llm.file}" if llm.file else llm.model}
-        return Record(image=name, profile=self.profile.name, method=self.options.method, models=models, **fields)
+        return {"profile": self.profile.name, "method": self.options.method, "models": models}
+
+    def _record(self, name: str, **fields: Any) -> Record:
+        return Record(image=name, **self.made_by, **fields)

@@ -65,5 +65,14 @@ class Record:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    @staticmethod
+    def from_dict(data: Mapping[str, Any]) -> Record:
+        elements = (
+            Element(**{**element, "alternatives": tuple(Alternative(**other) for other in element["alternatives"])})
+            for element in data["elements"]
+        )
+        nested = {"categories": tuple(data["categories"]), "edits": tuple(data["edits"]), "elements": tuple(elements)}
+        return Record(**{**data, **nested})
+
     def to_json(self) -> str:
         return json.dumps(self.to_dict())

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import click
+import sys
 
 from cic_local.records import Element, Record
 
 
 def print_record(record: Record, *, as_json: bool, explain: bool, with_name: bool) -> None:
+    # click.echo would go round the progress bar, which catches print.
     name = _one_line(record.image)
     if record.error:
-        click.echo(f"{name}: {record.error}", err=True)
+        print(f"{name}: {record.error}", file=sys.stderr)
     if as_json:
-        click.echo(record.to_json())
+        print(record.to_json())
     elif record.caption:
         text = " ".join(record.caption.split())
-        click.echo(f"{name}\t{text}" if with_name else text)
+        print(f"{name}\t{text}" if with_name else text)
         if explain:
-            click.echo("\n".join(f"  {line}" for line in _evidence(record)))
+            print("\n".join(f"  {line}" for line in _evidence(record)))
 
 
 def _one_line(name: str) -> str:

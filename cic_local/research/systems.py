@@ -17,6 +17,8 @@ from cic_local.pipeline import CAPTION_TOKENS, Pipeline
 from cic_local.records import CATEGORIES
 from cic_local.research.judge import Output
 from cic_local.research.labels import Label
+from cic_local.runs.database import is_run_file
+from cic_local.runs.runfile import RunFile
 from cic_local.stages.draft import Draft
 from cic_local.tables import Row, read_rows
 
@@ -82,7 +84,12 @@ def output_of(draft: Draft) -> Output:
 
 
 def read_captions(path: Path, labels: Sequence[Label]) -> list[Output]:
-    """Each labelled photo's caption, from a table with the columns `image` and `caption`."""
+    """Each labelled photo's caption, from a run file or a table with the columns `image` and `caption`."""
+    if is_run_file(path):
+        with RunFile.open(path) as run:
+            found = ((str(entry.source.path), entry.record) for entry in run.entries())
+            outputs = ((name, Output(r.caption or "", r.categories, r.elements)) for name, r in found)
+            return match_captions(outputs, labels, path)
     aliases = {"file": "image", "file_name": "image", "img_fn": "image", "text": "caption"}
     rows = read_rows(path, "image", aliases)
     if not any("caption" in row.cells for row in rows):

@@ -1,0 +1,1 @@
+"""Many images: finding them, the run file, exports, Ray."""

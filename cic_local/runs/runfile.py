@@ -1,0 +1,99 @@
+"""Reading a run file."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from cic_local.hints import Hint
+from cic_local.records import Record
+from cic_local.runs.database import connect, storage_errors
+from cic_local.runs.sources import Source
+
+PAGE = 500
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An image of a run that has a caption or an error."""
+
+    id: int
+    source: Source
+    hint: Hint
+    record: Record
+
+
+@lru_cache(maxsize=1024)
+def hint_to_text(hint: Hint) -> str:
+    return json.dumps({"place": hint.place, "terms": hint.terms})
+
+
+@lru_cache(maxsize=1024)
+def hint_from_text(text: str) -> Hint:
+    return Hint(**json.loads(text))
+
+
+class RunFile:
+    def __init__(self, path: Path, db: sqlite3.Connection) -> None:
+        self.path, self.db = path, db
+        self._folder = os.fspath(path.resolve().parent)
+        self._written_in = self.get("folder")
+
+    @staticmethod
+    @contextmanager
+    def open(path: Path) -> Iterator[RunFile]:
+        """Takes no lock, so it works while a captioner writes."""
+        with storage_errors(path), closing(connect(path, create=False)) as db:
+            yield RunFile(path, db)
+
+    def get(self, key: str) -> Any:
+        row = self.db.execute("SELECT value FROM run WHERE key = ?", (key,)).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def entries(self) -> Iterator[Entry]:
+        last = 0
+        while page := self.select("images.id > ? ORDER BY images.id LIMIT ?", (last, PAGE)):
+            yield from page
+            last = page[-1].id
+
+    def entries_of(self, ids: Sequence[int]) -> list[Entry]:
+        found = {e.id: e for e in self.select("images.id IN (SELECT value FROM json_each(?))", (json.dumps(ids),))}
+        return [found[id] for id in ids if id in found]
+
+    def select(self, condition: str, values: Sequence[object]) -> list[Entry]:
+        rows = self.db.execute(
+            "SELECT images.id, name, path, member, offset, size, mtime_ns, images.hint, error, record"
+            " FROM images LEFT JOIN results USING (digest, hint)"
+            f" WHERE (record IS NOT NULL OR error IS NOT NULL) AND {condition}",
+            values,
+        )
+        return [self._entry(*row) for row in rows.fetchall()]
+
+    def _entry(self, id: int, *row: Any) -> Entry:
+        name, path, member, offset, size, mtime_ns, hint, error, stored = row
+        source = Source(os.fsdecode(name), Path(self.locate(path)), os.fsdecode(member), offset, size, mtime_ns)
+        if stored and not error:
+            record = Record.from_dict(json.loads(stored) | {"image": source.name})
+        else:
+            record = Record(image=source.name, error=error, **self.get("made_by"))
+        return Entry(id, source, hint_from_text(hint), record)
+
+    @property
+    def has_moved(self) -> bool:
+        return self._written_in not in (None, self._folder)
+
+    def locate(self, stored: bytes) -> str:
+        """Where an image is now: if the run file has moved, its collection may have moved with it."""
+        path = os.fsdecode(stored)
+        if self.has_moved and Path(path).drive == Path(self._written_in).drive:
+            alongside = os.path.normpath(Path(self._folder) / os.path.relpath(path, self._written_in))
+            if Path(alongside).exists():
+                return alongside
+        return path
