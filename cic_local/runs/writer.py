@@ -77,7 +77,7 @@ class RunWriter(RunFile):
         self._written_in = self._folder
 
     def plan(self, found: Iterable[tuple[Source, Hint]]) -> tuple[int, int]:
-        """Notes the images, in a temporary table so that memory stays flat. Returns how many, and how many to do."""
+        """Notes the images in a temporary table, so memory stays flat. Returns how many, and how many to do."""
         with self.db:
             self.db.execute("DROP TABLE IF EXISTS temp.found")
             self.db.execute(f"CREATE TEMP TABLE found ({_SOURCE}, error, hint, todo DEFAULT 1, UNIQUE (path, member))")
