@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps
 
@@ -46,6 +46,7 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_IGNORE_PILLOW = ("ignore", None, Warning, re.compile(r"PIL\.|pillow_heif"), 0)
 _PILLOW_SETTINGS = threading.Lock()
 
 
@@ -62,7 +63,7 @@ def load_image(source: Path | BinaryIO | Image.Image, max_megapixels: float = MA
                 _check_size(source, max_megapixels)
                 return _as_shown(source)
             if isinstance(source, str | os.PathLike):
-                with open(source, "rb") as file:
+                with Path(source).open("rb") as file:
                     return _decode(file, max_megapixels)
             return _decode(source, max_megapixels)
     except ImageError:
@@ -84,14 +85,18 @@ def _format(head: bytes) -> str | None:
 @contextmanager
 def _strict_pillow() -> Iterator[None]:
     """Pillow keeps these settings in globals, which a host program gets back afterwards."""
-    with _PILLOW_SETTINGS, warnings.catch_warnings(), _quiet_libtiff():
-        warnings.filterwarnings("ignore", module=r"PIL\.|pillow_heif")
+    with _PILLOW_SETTINGS, _quiet_libtiff():
+        # Not catch_warnings, which would undo or revive the filters of another thread.
+        filters = cast("list[object]", warnings.filters)
+        filters.insert(0, _IGNORE_PILLOW)
         before = Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES
         Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES = None, False
         try:
             yield
         finally:
             Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES = before
+            with suppress(ValueError):
+                filters.remove(_IGNORE_PILLOW)
 
 
 @functools.cache
@@ -143,7 +148,8 @@ def _decode(file: BinaryIO, max_megapixels: float) -> Image.Image:
     image = _open(file)
     _check_size(image, max_megapixels)
     size = _fitted(image.size)
-    if size != image.size and image.format in ("JPEG", "MPO"):
+    if image.format in ("JPEG", "MPO"):
+        _check_jpeg_end(file)
         image.draft(None, size)
     elif image.format == "JPEG2000":
         # A file may hold fewer resolution levels, and Pillow fails on some odd sizes.
@@ -151,6 +157,16 @@ def _decode(file: BinaryIO, max_megapixels: float) -> Image.Image:
             with suppress(OSError):
                 return _as_shown(_jpeg2000_level(file, level))
     return _as_shown(image)
+
+
+def _check_jpeg_end(file: BinaryIO) -> None:
+    """An interrupted copy can end in zeros, which libjpeg would decode as if they were pixels."""
+    scan = file.tell()
+    file.seek(-16, os.SEEK_END)
+    if not any(file.read()):
+        file.seek(scan)
+        if b"\xff\xd9" not in file.read():
+            raise ImageError("cut off (the rest of the file is zeros)")
 
 
 def _jpeg2000_level(file: BinaryIO, level: int) -> Image.Image:
@@ -190,8 +206,8 @@ def _as_shown(image: Image.Image) -> Image.Image:
         image = _eight_bit(image)
     if image.has_transparency_data:
         grey = image.mode in ("1", "L", "LA", "La")
-        image = image.convert("LA" if grey else "RGBA") if image.mode[-1] != "A" else image
-        image = image.convert("RGBA") if image.mode == "PA" else image
+        if image.mode not in ("LA", "RGBA"):
+            image = image.convert("LA" if grey else "RGBA")
     elif image.mode not in ("L", "RGB", "CMYK"):
         image = image.convert("L" if image.mode == "1" else "RGB")
     if (size := _fitted(image.size)) != image.size:

@@ -1,5 +1,8 @@
 """Finding the images that the user named: files, folders, globs, a list on stdin, tar shards."""
 
+# Paths stay strings while a collection is walked, as pathlib is several times slower.
+# ruff: noqa: PTH100, PTH112, PTH114, PTH116, PTH118, PTH123, PTH206, PTH207, PTH208, SIM905
+
 from __future__ import annotations
 
 import glob
