@@ -1,0 +1,57 @@
+"""`cic export`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from cic_local.cli.options import FILE
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+# The keys of `runs.export.FORMATS`, which is too slow to import for --help.
+FORMAT = click.Choice(["jsonl", "csv", "txt", "imagefolder", "xmp"])
+
+
+def sidecar_options(command: Command) -> Command:
+    """Adds an option for each field of `ExportOptions`, under the field's name."""
+    options = [
+        click.option("--out", type=click.Path(path_type=Path), help="A file for jsonl and csv, else a folder."),
+        click.option("--extension", default=".txt", show_default=True, help="The extension of txt sidecars."),
+        click.option("--prefix", default="", help="Text before each txt or imagefolder caption: a trigger word."),
+        click.option(
+            "--xmp-name",
+            type=click.Choice(["full", "stem"]),
+            default="full",
+            show_default=True,
+            help="full: photo.jpg.xmp. stem: photo.xmp.",
+        ),
+        click.option("--overwrite", is_flag=True, help="Replace existing captions, even those that a person wrote."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("run_file", metavar="RUN", type=FILE)
+@click.option("--format", type=FORMAT, default="jsonl", show_default=True)
+@sidecar_options
+def export(run_file: Path, format: str, **options: Any) -> None:
+    """Write a run's captions for other tools. jsonl and csv go to stdout by default.
+
+    \b
+    Examples:
+      cic export scans.cic --format csv --out scans.csv
+      cic export scans.cic --format txt --extension .caption --prefix "mystyle,"
+      cic export scans.cic --format xmp
+    """
+    from cic_local.runs import export as exports
+    from cic_local.runs.runfile import RunFile
+
+    with RunFile.open(run_file) as run:
+        outcome = exports.export(run, format, exports.ExportOptions(**options))
+    raise SystemExit(0 if outcome.complete else 1)

@@ -1,0 +1,39 @@
+"""A run's captions in the formats that other tools read."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable
+
+from cic_local.runs.export import csv, imagefolder, jsonl, sidecars, txt, xmp
+from cic_local.runs.export.options import ExportOptions, Outcome
+from cic_local.runs.export.sidecars import SharedSidecar
+from cic_local.runs.runfile import RunFile
+from cic_local.runs.sources import Source
+
+__all__ = ["FORMATS", "ExportOptions", "Outcome", "SharedSidecar", "export", "shared_sidecars"]
+
+log = logging.getLogger(__name__)
+
+FORMATS: dict[str, Callable[[RunFile, ExportOptions], Outcome]] = {
+    "jsonl": jsonl.export,
+    "csv": csv.export,
+    "txt": txt.export,
+    "imagefolder": imagefolder.export,
+    "xmp": xmp.export,
+}
+_SIDECAR_NAMES = {"txt": txt.sidecar_name, "xmp": xmp.sidecar_name}
+
+
+def export(run: RunFile, format: str, options: ExportOptions) -> Outcome:
+    options.check(format)
+    outcome = FORMATS[format](run, options)
+    log.info("Exported %s: %s", format, outcome)
+    return outcome
+
+
+def shared_sidecars(sources: Iterable[Source], format: str, options: ExportOptions) -> list[SharedSidecar]:
+    """Logs and returns the sidecars that several images would share. An export writes none of them."""
+    if format not in _SIDECAR_NAMES:
+        return []
+    return sidecars.Layout(sources, _SIDECAR_NAMES[format], options).report_shared()

@@ -1,0 +1,105 @@
+"""The metadata.jsonl of a Hugging Face image folder, merged into any that is there."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from cic_local.atomic import open_atomically
+from cic_local.errors import CicError
+from cic_local.runs.export.options import ExportOptions, HeldBack, Outcome
+from cic_local.runs.export.originals import Originals
+from cic_local.runs.export.sidecars import common_folder
+from cic_local.runs.runfile import RunFile
+from cic_local.runs.sources import Source
+
+log = logging.getLogger(__name__)
+
+NAME = "metadata.jsonl"
+
+
+def export(run: RunFile, options: ExportOptions) -> Outcome:
+    images = common_folder(os.path.realpath(entry.source.path.parent) for entry in run.entries())
+    folder = (options.out or images).resolve()
+    path = folder / NAME
+    if not images.is_relative_to(folder) and not folder.is_relative_to(images):
+        raise CicError(f"{NAME} must lie in a folder that holds the images: leave --out out, or use {images}")
+    for other in (folder / "metadata.csv", folder / "metadata.parquet"):
+        if other.exists():
+            raise CicError(f"`datasets` cannot read {NAME} together with {other}: move that file away first")
+    if path in Originals(run):
+        raise CicError(f"{path} is an original or is not text, so it is never replaced: move it")
+
+    outcome, captions = Outcome(), {}
+    for entry in run.entries():
+        if entry.record.caption is None:
+            outcome.failed += 1
+            continue
+        try:
+            captions[_file_name(entry.source, folder)] = options.one_line(entry.record.caption)
+        except HeldBack as reason:
+            log.warning("%s: %s", entry.source.name, reason)
+            outcome.held_back += 1
+
+    columns: dict[str, Any] = {"file_name": None, "text": None}
+    listed, kept = set(), set()
+    for row in _rows(path):
+        columns |= dict.fromkeys(row)
+        listed.add(name := posixpath.normpath(row["file_name"]))
+        if name in captions and row.get("text") == captions[name]:
+            outcome.unchanged += 1
+            kept.add(name)
+        elif name in captions and row.get("text") and not options.overwrite:
+            log.warning("%s: kept the text in %s: --overwrite replaces it", name, path)
+            outcome.held_back += 1
+            kept.add(name)
+    for name in kept:
+        del captions[name]
+    if captions:
+        new = ({"file_name": name} for name in captions if name not in listed)
+        with open_atomically(path) as stream:
+            for row in chain(_rows(path), new):
+                if caption := captions.get(posixpath.normpath(row["file_name"])):
+                    row["text"] = caption
+                # `datasets` wants the same columns in every row.
+                stream.write(json.dumps(columns | row, ensure_ascii=False) + "\n")
+    outcome.written = len(captions)
+    return outcome
+
+
+def _file_name(source: Source, folder: Path) -> str:
+    if source.member:
+        raise HeldBack("an image folder cannot refer into a tar shard: unpack it, or export txt with --out FOLDER")
+    path = source.path.parent.resolve() / source.path.name
+    if not path.is_relative_to(folder) or not path.exists():
+        raise HeldBack(f"it is not in {folder}: give --out the folder that holds it, or caption that again")
+    name = path.relative_to(folder)
+    if re.search(r"[\\\ud800-\udfff]|::", name.as_posix()):
+        raise HeldBack("`datasets` cannot open a file of this name: rename it")
+    for parent in name.parents[:-1]:
+        if (folder / parent / NAME).exists():
+            raise HeldBack(f"{folder / parent} has a {NAME} of its own: export again with that folder as --out")
+    return name.as_posix()
+
+
+def _rows(path: Path) -> Iterator[dict[str, Any]]:
+    if not path.exists():
+        return
+    with path.open("rb") as stream:
+        for number, line in enumerate(stream, 1):
+            if not line.strip():
+                continue
+            try:
+                row = json.loads(line)
+            except ValueError:
+                row = None
+            if not isinstance(row, dict) or not isinstance(row.get("file_name"), str):
+                raise CicError(f"Line {number} of {path} is not a JSON object with a file_name: mend or move the file")
+            yield row
