@@ -12,7 +12,9 @@ from cic_local.runs.runfile import RunFile
 class Originals:
     def __init__(self, run: RunFile) -> None:
         self._run = run
-        self._run_files = {f"{run.path.resolve()}{ending}" for ending in ("", "-wal", "-shm", "-journal", ".lock")}
+        path = run.path.resolve()
+        self._run_files = {f"{path}{ending}" for ending in ("", "-wal", "-shm", "-journal")}
+        self._run_files.add(os.fspath(path.with_name(f".{path.name}.lock")))
 
     def __contains__(self, path: Path) -> bool:
         if os.path.realpath(path) in self._run_files:
