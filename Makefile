@@ -4,17 +4,21 @@ BIN := .venv/bin
 # These reach the shell through the environment, unexpanded, so a name may hold spaces, quotes or dollar signs.
 override IMG := $(value IMG)
 override PROFILE := $(value PROFILE)
-export IMG PROFILE
+override DIR := $(value DIR)
+override RUN := $(value RUN)
+export IMG PROFILE DIR RUN
 PROFILE_OPTION := $${PROFILE:+--profile "$$PROFILE"}
 SAMPLE := $(BIN)/python -c 'import importlib.util as u; print(u.find_spec("sklearn").submodule_search_locations[0] + "/datasets/images/china.jpg")'
 
 MAKEFLAGS += --no-print-directory
-.PHONY: help setup caption test lint
+.PHONY: help setup caption batch bench test lint
 
 help:
 	@echo 'make caption [IMG=photo.jpg] [PROFILE=light] [ARGS=--json]   set up, fetch the models, print a caption'
+	@echo 'make batch DIR=scans [RUN=scans.cic] [PROFILE=] [ARGS=]      caption a folder, or resume; RUN defaults to DIR/captions.cic'
 	@echo 'make setup                                                   install into .venv'
 	@echo 'make test [ARGS="-k fetch"]                                  set up, fetch the smallest models, run the tests'
+	@echo 'make bench [ARGS="tiny --photos DIR"]                        measure speed and memory against the targets'
 	@echo 'make lint                                                    check style and types'
 
 setup:
@@ -25,6 +29,17 @@ caption:
 	@$(PYTHON) .ci/set_up.py
 	@$(BIN)/cic models fetch --quiet $(PROFILE_OPTION)
 	@$(BIN)/cic caption $(PROFILE_OPTION) $(ARGS) -- "$${IMG:-$$($(SAMPLE))}"
+
+batch:
+	@test -n "$$DIR" || { echo 'Name the folder of images: make batch DIR=scans' >&2; exit 2; }
+	@test -d "$$DIR" || { printf '%s: no such folder. Give DIR the path of a folder of images\n' "$$DIR" >&2; exit 2; }
+	@test -n "$$RUN" || test -w "$$DIR" || { printf '%s is read-only, so it cannot hold captions.cic. Add RUN=FILE to keep the results elsewhere\n' "$$DIR" >&2; exit 2; }
+	@$(PYTHON) .ci/set_up.py
+	@$(BIN)/cic models fetch --quiet $(PROFILE_OPTION)
+	@$(BIN)/cic caption $(PROFILE_OPTION) --run "$${RUN:-$${DIR%/}/captions.cic}" $(ARGS) -- "$$DIR"
+
+bench: setup
+	@$(BIN)/python -m benchmarks.speed --fetch $(ARGS)
 
 test: setup
 	@$(BIN)/cic models fetch --quiet --profile tiny

@@ -1,0 +1,76 @@
+"""Measures cic's speed and memory against its targets. Each part runs in a process of its own."""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks import blip2, overhead, smolvlm
+from benchmarks.measuring import hardware, in_own_process
+from benchmarks.photos import evenly, find_photos
+from cic_local.config import load_profile
+from cic_local.errors import CicError
+from cic_local.models import store
+
+PARTS = ("tiny", "light", "blip2", "overhead")
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be 1 or more")
+    return int(text)
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    add("--photos", metavar="DIR", help="default: the photos that scikit-image and scikit-learn ship")
+    add("--count", type=count, default=16, help="tiny, light: photos, evenly spaced (default: 16)")
+    add("--baseline-count", type=count, default=4, help="tiny: how many of them the baseline takes (default: 4)")
+    add("--profile", default="tiny", help="tiny: another SmolVLM profile, by name or file")
+    add("--questions", type=int, choices=range(1, 6), default=2, help="blip2: questions to an image (default: 2)")
+    add("--shrink", type=count, help="blip2: divide the number of layers by this (default: 12, on a GPU 1)")
+    add("--images", type=count, default=100_000, help="overhead: the large run; the small is a tenth (default: 100000)")
+    add("--fetch", action="store_true", help="first fetch the models that the parts need, as `make bench` does")
+    args = parser.parse_args()
+    if unknown := [part for part in args.parts if part not in PARTS]:
+        parser.error(f"{unknown[0]} is no part: choose from {', '.join(PARTS)}")
+    if args.images < 10:
+        parser.error("--images must be 10 or more")
+    args.parts = args.parts or PARTS
+    return args
+
+
+def main() -> None:
+    args = parse()
+    photos: list[Path] = evenly(find_photos(args.photos), args.count)
+    profiles = {p: load_profile(name) for p, name in (("tiny", args.profile), ("light", "light")) if p in args.parts}
+    for profile in profiles.values():
+        if profile.vision.backend != "smolvlm":
+            raise CicError(f"{profile.name} is no SmolVLM profile: the blip2 part measures BLIP-2")
+        if args.fetch:
+            command = ["-m", "cic_local", "models", "fetch", "--quiet", "--profile", str(profile.argument)]
+            if status := subprocess.run([sys.executable, *command]).returncode:
+                sys.exit(status)
+        store.vision_path(profile, store.weights_dir())
+        store.llm_path(profile, store.weights_dir())
+    print(in_own_process(hardware))
+    if "tiny" in args.parts:
+        in_own_process(smolvlm.against_baseline, profiles["tiny"], photos, args.baseline_count)
+    if "light" in args.parts:
+        in_own_process(smolvlm.alone, profiles["light"], photos)
+    if "blip2" in args.parts:
+        blip2.measure(photos, args.questions, args.shrink)
+    if "overhead" in args.parts:
+        overhead.measure(args.images)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except CicError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
