@@ -207,3 +207,13 @@ def test_a_run_is_scored_by_eval(photos, tmp_path):
     caption(photos, tmp_path / "r.cic")
     (photos / "labels.csv").write_text("file,terms\na.png,kimono\nmore/b.png,risotto\n")
     assert "1/2 50%" in run_cli("eval", photos / "labels.csv", "--captions", tmp_path / "r.cic").stdout
+
+
+def test_write_exports_in_the_same_command(photos):
+    DOG.save(photos / "more/b.jpg")
+    result = run_cli("caption", photos, "--write", "txt", "--prefix", "mine,")
+    assert (photos / "a.txt").read_text() == "mine, Two women wearing kimonos standing in a street.\n"
+    assert (result.exit_code, (photos / "more/b.txt").exists()) == (1, False)
+    assert result.stderr.index("b.txt") < result.stderr.index("3 captioned")
+    assert len(run_cli("caption", photos, "--write", "csv").stdout.splitlines()) == 4
+    assert run_cli("caption", photos, "--prefix", "mine").exit_code == 2

@@ -11,6 +11,7 @@ import click
 
 from cic_local.cli.caption import caption
 from cic_local.cli.evaluate import calibrate, evaluate
+from cic_local.cli.export import export
 from cic_local.cli.models import models
 from cic_local.errors import CicError
 
@@ -49,5 +50,5 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
-for _command in (caption, models, evaluate, calibrate):
+for _command in (caption, export, models, evaluate, calibrate):
     main.add_command(_command)

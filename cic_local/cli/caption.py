@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import sys
 from contextlib import ExitStack
+from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+from cic_local.cli.export import FORMAT, sidecar_options
 from cic_local.cli.options import FILE, NEW_FILE, make_engine, profile_option, threshold_option, weights_option
-from cic_local.cli.printing import print_record
+from cic_local.cli.printing import print_error, print_record
 
 
 @click.command()
@@ -35,6 +37,11 @@ from cic_local.cli.printing import print_record
     show_default=True,
     help="Refuse larger images.",
 )
+@click.option("--write", type=FORMAT, help="Export in this format at the end, as `cic export` does.")
+@sidecar_options
+@click.option("--ray", "use_ray", is_flag=True, help="Caption on Ray, with one worker for each GPU.")
+@click.option("--workers", "worker_count", type=click.IntRange(1), help="How many Ray workers. Implies --ray.")
+@click.option("--ray-address", metavar="HOST:PORT", help="Join this Ray cluster. Implies --ray.")
 def caption(
     inputs: tuple[str, ...],
     hints: Path | None,
@@ -44,6 +51,10 @@ def caption(
     run_file: Path | None,
     mix_settings: bool,
     max_megapixels: float,
+    write: str | None,
+    use_ray: bool,
+    worker_count: int | None,
+    ray_address: str | None,
     **settings: Any,
 ) -> None:
     """Caption images: files, folders, globs, tar shards, or - for a list on stdin.
@@ -52,26 +63,41 @@ def caption(
     Examples:
       cic caption photo.jpg --explain
       cic caption scans/ --run scans.cic --country Ghana
+      cic caption dataset/ --write txt
     """
-    from cic_local.cli.progress import BatchProgress
+    from cic_local.cli.progress import show_chunks
     from cic_local.hints import Hints
+    from cic_local.runs import export
     from cic_local.runs.batch import caption_planned, start_run
+    from cic_local.runs.cluster import RayWorkers
     from cic_local.runs.sources import check_inputs
-    from cic_local.runs.workers import ThisProcess
+    from cic_local.runs.workers import ThisProcess, Workers
 
+    exporting = export.ExportOptions(
+        **{f.name: settings.pop(f.name) for f in fields(export.ExportOptions) if f.name in settings}
+    )
+    if write:
+        exporting.check(write)
+    elif exporting != export.ExportOptions():
+        raise click.UsageError("The options for exporting need --write FORMAT")
     engine, known = make_engine(**settings), Hints(hints, country)
     if engine.options.method == "paper" and (hints or country):
         raise click.UsageError("The paper's method takes no --hints or --country")
     check_inputs(inputs)
-    with ExitStack() as stack:
-        run, tally = stack.enter_context(start_run(run_file, engine, inputs, known, mix_settings))
-        workers = ThisProcess(engine, max_megapixels)
+    with start_run(run_file, engine, inputs, known, mix_settings) as (run, tally), ExitStack() as stack:
+        workers: Workers = ThisProcess(engine, max_megapixels)
+        if use_ray or worker_count or ray_address:
+            workers = stack.enter_context(RayWorkers(engine, max_megapixels, worker_count, ray_address))
+        if write:
+            export.shared_sidecars((source for source, _ in run.planned(only_todo=False)), write, exporting)
         lone_file = tally.found == len(inputs) == 1 and Path(inputs[0]).is_file()
-        progress = None if lone_file and not run_file else stack.enter_context(BatchProgress(tally))
-        for records in caption_planned(run, workers, tally):
-            for record in records:
-                print_record(record, as_json=as_json, explain=explain, with_name=not lone_file)
-            sys.stdout.flush()
-            if progress:
-                progress.update()
-    raise SystemExit(1 if tally.failed else 0)
+        stdout_is_taken = write in ("jsonl", "csv") and not exporting.out
+        printer = partial(print_record, as_json=as_json, explain=explain, with_name=not lone_file)
+        show_chunks(
+            caption_planned(run, workers, tally),
+            tally,
+            print_error if stdout_is_taken else printer,
+            quiet=lone_file and not run_file,
+        )
+        complete = not write or export.export(run, write, exporting).complete
+    raise SystemExit(0 if complete and not tally.failed else 1)

@@ -7,16 +7,19 @@ import sys
 from cic_local.records import Element, Record
 
 
+def print_error(record: Record) -> None:
+    if record.error:
+        print(f"{_one_line(record.image)}: {record.error}", file=sys.stderr)
+
+
 def print_record(record: Record, *, as_json: bool, explain: bool, with_name: bool) -> None:
     # click.echo would go round the progress bar, which catches print.
-    name = _one_line(record.image)
-    if record.error:
-        print(f"{name}: {record.error}", file=sys.stderr)
+    print_error(record)
     if as_json:
         print(record.to_json())
     elif record.caption:
         text = " ".join(record.caption.split())
-        print(f"{name}\t{text}" if with_name else text)
+        print(f"{_one_line(record.image)}\t{text}" if with_name else text)
         if explain:
             print("\n".join(f"  {line}" for line in _evidence(record)))
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from datetime import timedelta
 from typing import Self
 
@@ -12,16 +13,27 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from cic_local.records import Record
 from cic_local.runs.batch import Tally
 
 SECONDS_BETWEEN_LINES = 30
+
+
+def show_chunks(chunks: Iterable[list[Record]], tally: Tally, show: Callable[[Record], None], quiet: bool) -> None:
+    with nullcontext() if quiet else _BatchProgress(tally) as progress:
+        for records in chunks:
+            for record in records:
+                show(record)
+            sys.stdout.flush()
+            if progress:
+                progress.update()
 
 
 def _duration(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))
 
 
-class BatchProgress(AbstractContextManager["BatchProgress"]):
+class _BatchProgress:
     """Call `update` after each chunk. A summary ends it, however the run ends."""
 
     def __init__(self, tally: Tally) -> None:

@@ -141,16 +141,18 @@ class Namer:
         names = [*likely[:SHORTLIST], *(e for entry in leading for e in self._glossary.lineage(entry))]
         masses = {name: sum(p for e, p in inquiry.likelihood.items() if name in lines[e]) for name in names}
         broadest = lines[likely[0]][-1] if likely else None
-        if broadest and self._adds_something(broadest.broader, inquiry.draft.base_caption):
+        if broadest and self._adds_something(broadest, inquiry.draft.base_caption):
             plain = Entry(broadest.broader, broadest.category, broadest.kind)
             masses[plain] = sum(p for e, p in inquiry.likelihood.items() if lines[e][-1].broader == plain.name)
             inquiry.plain.add(plain)
         return masses
 
     @staticmethod
-    def _adds_something(plain: str, caption: str) -> bool:
-        noun = words(plain)[-1:]
-        return bool(noun) and noun[0] not in word_lists().too_general and noun[0] not in key(caption)
+    def _adds_something(entry: Entry, caption: str) -> bool:
+        """Whether its plain term is worth saying: "pasta" improves on "food", but not on "spaghetti"."""
+        lists, noun = word_lists(), words(entry.broader)[-1:]
+        is_new = bool(noun) and noun[0] not in lists.too_general and noun[0] not in key(caption)
+        return is_new and (entry.category == "clothing" or not lists.vague[entry.kind].isdisjoint(words(caption)))
 
     def _candidates(self, inquiry: _Inquiry) -> tuple[Candidate, ...]:
         """Each name's evidence, less the doubt that its rivals cast. A turban is no rival to a kurta."""
