@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from fakes import DOG, KIMONO, PAELLA, run_cli
+from programs import program
 
 from cic_local.cli.export import FORMAT
 from cic_local.runs.export import FORMATS
@@ -34,7 +35,7 @@ def export(format, *options):
 
 
 def exiftool(*arguments):
-    return subprocess.run(["exiftool", *arguments, "in/a.png.xmp"], capture_output=True, check=True).stdout
+    return subprocess.run([program("exiftool"), *arguments, "in/a.png.xmp"], capture_output=True, check=True).stdout
 
 
 def tags():
