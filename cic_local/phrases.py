@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -16,6 +17,7 @@ _IRREGULAR = {"person": "people", "older person": "older people", "child": "chil
 _ARTICLE = re.compile(r"^(?:an?|the)\s+", re.IGNORECASE)
 
 
+@lru_cache(maxsize=2**14)
 def fold(word: str) -> str:
     """A word without its case, accents and apostrophes."""
     return "".join(c for c in unicodedata.normalize("NFKD", word.casefold()) if c.isalnum())
@@ -82,7 +84,7 @@ class PhraseIndex(Generic[T]):
 
     @staticmethod
     def of(phrases: Iterable[str]) -> PhraseIndex[str]:
-        return PhraseIndex((phrase, phrase) for phrase in phrases)
+        return _index_of(tuple(phrases))
 
     def get(self, phrase: str) -> T | None:
         return self._values.get(key(phrase))
@@ -100,6 +102,12 @@ class PhraseIndex(Generic[T]):
                     break
             at += 1
         return found
+
+
+@lru_cache(maxsize=256)
+def _index_of(phrases: tuple[str, ...]) -> PhraseIndex[str]:
+    """The same word lists are looked through for every caption."""
+    return PhraseIndex((phrase, phrase) for phrase in phrases)
 
 
 def _other_numbers(text: str) -> list[str]:
