@@ -88,7 +88,9 @@ def validate(model: type[S], data: dict[str, Any], source: Path | str) -> S:
 
 
 def _problem(kind: str, message: str) -> str:
-    return {"extra_forbidden": "unknown key", "missing": "this key is required"}.get(kind, message)
+    return {"extra_forbidden": "unknown key", "missing": "this key is required"}.get(
+        kind, message.removeprefix("Value error, ")
+    )
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -103,7 +105,7 @@ def find_config(folder: str, name: str | os.PathLike[str], beside: Path = Path()
     shipped = {path.stem: path for path in sorted((CONFIGS / folder).glob("*.toml"))}
     path = shipped.get(str(name).lower()) or beside / Path(name).expanduser()
     if not path.is_file():
-        raise CicError(f"'{name}' is no file and none of the shipped {folder} ({', '.join(shipped)})")
+        raise CicError(f"'{name}' is neither a file nor one of the shipped {folder}: {', '.join(shipped)}")
     return path
 
 

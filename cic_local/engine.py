@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -63,6 +64,8 @@ class Engine:
         profile = self.profile
         log.info("Profile: %s%s", profile.name, "" if profile.calibrated else " (uncalibrated: see `cic calibrate`)")
         go_offline()
+        # By default idle OpenMP threads spin for milliseconds, which is ruinous once another program wants a core.
+        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
         from cic_local.backends.loading import load_vision
 
         folder, gguf = store.vision_path(profile, self.weights), store.llm_path(profile, self.weights)

@@ -41,7 +41,7 @@ class Hint:
         if self.place and not self.countries:
             regions = ", ".join(places().regions)
             raise CicError(
-                f"'{self.place}' is no known place: give a country's English name or code, or one of {regions}"
+                f"'{self.place}' is not a known place: give a country's English name or code, or one of {regions}"
             )
 
     @property

@@ -15,6 +15,7 @@ from cic_local.config import Profile
 from cic_local.glossary import load_glossary
 from cic_local.hints import Hint
 from cic_local.options import Options
+from cic_local.records import CATEGORIES
 from cic_local.stages.compose import compose
 from cic_local.stages.decide import decide
 from cic_local.stages.draft import Draft
@@ -91,6 +92,8 @@ class Pipeline:
         calibration = self.profile.calibration
         for draft in drafts:
             draft.elements = decide(draft, self.glossary, calibration, options.least_confidence(calibration))
+            known = {entry.category for term in draft.hint.terms if (entry := self.glossary.get(term))}
+            draft.categories = tuple(c for c in CATEGORIES if c in draft.categories or c in known)
 
     def rewrite(self, drafts: Sequence[Draft], options: Options) -> None:
         for draft in drafts:

@@ -53,6 +53,8 @@ class Places:
         for row in read_rows(CONFIGS / "cultures.csv", "word"):
             codes = [self.resolve(place) or frozenset([ANYWHERE]) for place in row.items("countries")]
             add(row.text("word"), row.text("type"), frozenset().union(*codes))
+        for name, adjective in _CONTINENTS.items():
+            self._places[_place_key(name)] = found[adjective].countries
         self._index = PhraseIndex(found.items())
 
     def resolve(self, place: str) -> frozenset[str] | None:
@@ -66,6 +68,7 @@ class Places:
         return [f for f in found if text[f.start].isupper() or key(f.value.word) not in _EVERYDAY]
 
 
+_CONTINENTS = {"Europe": "European", "Asia": "Asian", "Caribbean": "Caribbean"}
 _EVERYDAY = {"turkey", "china", "polish", "pole", "chad", "jersey", "guinea", "chile", "us", "orthodox", "panama"}
 
 

@@ -27,7 +27,7 @@ class Row:
         return "" if value is None else str(value).strip()
 
     def items(self, column: str) -> list[str]:
-        """A JSON list, or a cell whose items are parted by |, ; or commas."""
+        """A JSON list, or a cell whose items are separated by |, ; or commas."""
         value = self.cells.get(column)
         parts = value if isinstance(value, list) else self.text(column).replace(";", "|").replace(",", "|").split("|")
         return [item for part in parts if part is not None and (item := str(part).strip())]

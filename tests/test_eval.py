@@ -22,6 +22,7 @@ JUDGE = Judge([MOSQUE, FESTIVAL], load_glossary())
         (MOSQUE, "Two mosques, and a mosque.", 1, 0),
         (MOSQUE, "The Blue Mosque at dusk.", 0, 1),
         (MOSQUE, "An Omani mosque in Cairo.", 2, 1),
+        (MOSQUE, "An Omani man at a mosque.", 1, 1),
         (MOSQUE, "A mosque with a zorblat.", 1, 1),
         (MOSQUE, "The view from the Temple of Zork.", 0, 1),
         (MOSQUE, "Sure. Here it is:\nWalls with French doors.", 0, 0),

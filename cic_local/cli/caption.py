@@ -80,6 +80,8 @@ def caption(
         exporting.check(write)
     elif exporting != export.ExportOptions():
         raise click.UsageError("The options for exporting need --write FORMAT")
+    if as_json and explain:
+        raise click.UsageError("--json holds the evidence already: leave out --explain")
     engine, known = make_engine(**settings), Hints(hints, country)
     if engine.options.method == "paper" and (hints or country):
         raise click.UsageError("The paper's method takes no --hints or --country")

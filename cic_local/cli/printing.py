@@ -30,7 +30,7 @@ def _one_line(name: str) -> str:
 
 def _evidence(record: Record) -> list[str]:
     lines = [f"Base caption: {record.base_caption}", *(f"  Taken out: {edit}" for edit in record.edits)]
-    lines.append(f"Categories: {', '.join(record.categories) or 'none'} (caption words by {record.extractor})")
+    lines.append(f"Categories: {', '.join(record.categories) or 'none'} (words found by: {record.extractor})")
     if record.probes:
         lines.append("  Log-odds: " + ", ".join(f"{name} {odds:+.1f}" for name, odds in record.probes.items()))
     for element in record.elements:
@@ -46,5 +46,5 @@ def _element(element: Element) -> list[str]:
     lines = [f"{element.category}: {asked}", f"  Answer: {element.answer}"]
     lines.append(f"  {outcome}: {element.reason}" if element.reason else f"  {outcome}")
     if element.alternatives:
-        lines.append("  Weighed: " + ", ".join(f"{a.text} ({a.confidence:.2f})" for a in element.alternatives))
+        lines.append("  Runners-up: " + ", ".join(f"{a.text} ({a.confidence:.2f})" for a in element.alternatives))
     return lines

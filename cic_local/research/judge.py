@@ -47,15 +47,18 @@ class Judge:
 
     def verdict(self, label: Label, output: Output) -> Verdict:
         claims = {key(claim): claim for claim in self.claims(output.caption)}.values()
+        # Said of a person, a word for the photo's place is no right name.
+        of_people = [output.caption[claim.start : claim.end] for claim in identity_claims(output.caption)]
+        right = [c for c in claims if self.is_right(c, label) and not PhraseIndex.of([c]).find(", ".join(of_people))]
         kept = [bare(element.text or element.answer) for element in output.elements if element.used]
         return Verdict(
             label,
             output,
-            right=tuple(claim for claim in claims if self.is_right(claim, label)),
-            wrong=tuple(claim for claim in claims if not self.is_right(claim, label)),
+            right=tuple(right),
+            wrong=tuple(claim for claim in claims if claim not in right),
             named=bool(PhraseIndex.of(label.terms).find(output.caption)),
             specific=bool(PhraseIndex.of(label.specific).find(output.caption)),
-            identity=bool(identity_claims(output.caption)),
+            identity=bool(of_people),
             left_out=sum(not PhraseIndex.of([text]).find(output.caption) for text in kept),
         )
 

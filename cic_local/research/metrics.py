@@ -76,7 +76,7 @@ def score(verdicts: Sequence[Verdict]) -> Scores:
         named=share(v.named for v in cultural),
         specific=share(v.specific for v in cultural),
         precision=share(claim in v.right for v in judged for claim in (*v.right, *v.wrong)),
-        invented=share(bool(v.right or v.wrong) for v in verdicts if v.label.is_control),
+        invented=share(bool(v.right or v.wrong) for v in verdicts if v.label.is_control and v.output.caption),
         identity_claims=sum(v.identity for v in verdicts),
         elements_left_out=sum(v.left_out for v in verdicts),
         mean_f1=_f1(truth, found),

@@ -115,7 +115,12 @@ def match_captions(captions: Iterable[tuple[str, Output]], labels: Sequence[Labe
     if not by_name:
         raise CicError(f"{source} has a caption for none of the labelled photos")
     if missing := len(labels) - sum(bool(output.caption) for output in outputs):
-        log.warning("%s has no caption for %d of the %d photos; they count as not named", source, missing, len(labels))
+        log.warning(
+            "%s has no caption for %d of the %d photos; they count as not named, and not as controls",
+            source,
+            missing,
+            len(labels),
+        )
     return outputs
 
 

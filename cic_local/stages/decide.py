@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from cic_local.config import Calibration
 from cic_local.glossary import Glossary
+from cic_local.phrases import bare
 from cic_local.records import Alternative, Category, Element
 from cic_local.stages.answers import why_no_answer
 from cic_local.stages.draft import Candidate, Draft, Weighing
@@ -29,7 +30,7 @@ def _known_terms(draft: Draft, glossary: Glossary) -> Iterator[Element]:
             category=entry.category if entry else likeliest,
             question="",
             answer=term,
-            term=entry.term if entry else term,
+            term=bare(entry.spelt(term)) if entry else term,
             text=entry.spelt(term) if entry else term,
             confidence=1.0,
             used=True,
