@@ -27,9 +27,11 @@ log = logging.getLogger(__name__)
 # Ray's default is no limit, so an image that crashes its worker would be tried for ever.
 RETRIES = 3
 # Ray reads most of these when it is imported.
-_QUIET = {
+_SETTINGS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_enable_metrics_collection": "0",
+    "RAY_BACKEND_LOG_LEVEL": "fatal",
+    "RAY_py_gcs_connect_timeout_s": "15",
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
     "RAY_DISABLE_DOCKER_CPU_WARNING": "1",
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",
@@ -145,7 +147,7 @@ def _session(address: str | None) -> Iterator[None]:
     with ExitStack() as stack:
         # In this mode, its default off Linux, Ray takes loopback as its address and does not look for a route out.
         mode = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"} if loopback else {}
-        stack.enter_context(mock.patch.dict(os.environ, _QUIET | mode))
+        stack.enter_context(mock.patch.dict(os.environ, _SETTINGS | mode))
         try:
             import ray
             import ray.data
@@ -165,8 +167,8 @@ def _session(address: str | None) -> Iterator[None]:
         quiet = {"logging_level": logging.CRITICAL, "log_to_driver": False}
         try:
             if address:
-                # Two tries, where Ray would spend minutes on a port that some other program holds.
-                with mock.patch("ray._private.ray_constants.NUM_REDIS_GET_RETRIES", 2):
+                # One try, where Ray would spend minutes on a port that some other program holds.
+                with mock.patch("ray._private.ray_constants.NUM_REDIS_GET_RETRIES", 1):
                     ray.init(address, **quiet)
             else:
                 # With the dashboard and usage reporting off, this server still asks the clouds' metadata addresses
