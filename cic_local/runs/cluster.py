@@ -168,12 +168,12 @@ def _session(address: str | None) -> Iterator[None]:
         try:
             if address:
                 # One try, where Ray would spend minutes on a port that some other program holds.
-                with mock.patch("ray._private.ray_constants.NUM_REDIS_GET_RETRIES", 1):
+                with mock.patch("ray._private.ray_constants.NUM_REDIS_GET_RETRIES", 1), _no_stderr():
                     ray.init(address, **quiet)
             else:
                 # With the dashboard and usage reporting off, this server still asks the clouds' metadata addresses
                 # which cloud it is in. No setting prevents that, and Ray Data does not need the server.
-                with mock.patch("ray._private.node.Node.start_api_server"):
+                with mock.patch("ray._private.node.Node.start_api_server"), _no_stderr():
                     ray.init("local", num_cpus=cpu_threads(), include_dashboard=False, **quiet)
         except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             why = str(error).strip().partition("\n")[0]
@@ -187,6 +187,17 @@ def _session(address: str | None) -> Iterator[None]:
             if not isinstance(handler, logging.FileHandler):
                 handler.setLevel(logging.CRITICAL)
         yield
+
+
+@contextmanager
+def _no_stderr() -> Iterator[None]:
+    """While it starts, Ray's C++ logs straight to the descriptor at any log level."""
+    with open(os.devnull, "wb") as nowhere, open(os.dup(2), "wb") as stderr:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr.fileno(), 2)
 
 
 def _reach(address: str) -> str:
