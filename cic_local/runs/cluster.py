@@ -10,6 +10,7 @@ import socket
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
@@ -192,7 +193,7 @@ def _session(address: str | None) -> Iterator[None]:
 @contextmanager
 def _no_stderr() -> Iterator[None]:
     """While it starts, Ray's C++ logs straight to the descriptor at any log level."""
-    with open(os.devnull, "wb") as nowhere, open(os.dup(2), "wb") as stderr:
+    with Path(os.devnull).open("wb") as nowhere, os.fdopen(os.dup(2), "wb") as stderr:
         os.dup2(nowhere.fileno(), 2)
         try:
             yield
