@@ -55,7 +55,7 @@ def test_a_placeholder_is_a_blank_and_na_is_namibia(read):
     hints = read("file,country,terms\na.jpg,N/A,unknown\nb.jpg,NA,-")
     assert hints.of("a.jpg") == Hint()
     assert (hints.of("b.jpg").countries, hints.of("b.jpg").terms) == ({"NA"}, ())
-    with pytest.raises(CicError, match="no known place"):
+    with pytest.raises(CicError, match="not a known place"):
         Hint(place="N/A")
 
 
