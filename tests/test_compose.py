@@ -60,3 +60,13 @@ def test_any_text_gives_a_caption_with_every_used_element(caption, terms, style,
     result = composed(caption, elements(*terms), style=style, gender_neutral=neutral)
     assert not missing(result)
     assert style != "alt" or len(result.caption) <= ALT_LENGTH
+
+
+def test_a_dish_fits_the_caption_that_it_joins():
+    for base, names, caption in (
+        ("a plate of food that looks like rice", ["biryani"], "A plate of biryani made of rice."),
+        ("a pan on a table", ["paella"], "A pan of paella on a table."),
+        ("a bowl of noodles with meat", ["ramen"], "A bowl of ramen with meat."),
+        ("a plate of sushi and sashimi", ["sushi"], "A plate of sushi and other food."),
+    ):
+        assert composed(base, elements(*names)).caption == caption

@@ -153,7 +153,9 @@ def _session(address: str | None) -> Iterator[None]:
             import ray
             import ray.data
         except ImportError:
-            raise CicError("Ray is not installed: pip install 'cic-local[ray]', or leave out --ray") from None
+            raise CicError(
+                "Ray is not installed: run pip install '.[ray]' in cic's checkout, or leave out --ray"
+            ) from None
         if ray.is_initialized():
             raise CicError("This process is connected to Ray already: call ray.shutdown() first")
         if loopback:

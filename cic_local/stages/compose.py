@@ -44,6 +44,8 @@ def compose(
         text = _MEDIUM.sub("", text)
     edits = [f"'{text[c.start : c.end].strip(' ,')}' states who a person is" for c in identity_claims(text)]
     text, unsupported = without_unsupported(without_identity(text), [e.text or "" for e in kept], hint, glossary)
+    if any(element.category == "food_drink" for element in kept):  # The guess would now be said of the name.
+        text = re.sub(r"(?<=\bfood) that looks like(?: it(?:'s| is) made (?:of|with))?", " made of", text)
     if options.gender_neutral:
         text = gender_neutral(text)
     elements = [_as_written(element, text, glossary) if element in kept else element for element in elements]

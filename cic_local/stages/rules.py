@@ -14,9 +14,8 @@ from cic_local.wording import word_lists
 WORN: tuple[Kind, ...] = ("garment", "headwear", "accessory", "textile")
 _PREPOSITION = {"landmark": "at", "building": "at", "ceremony": "during"}
 _POURED = {"stew", "soup", "curry", "porridge", "tea", "coffee", "drink", "liquid"}
-_SERVING = re.compile(
-    r"(?:\w+ ){0,3}(?:plate|bowl|dish|platter|tray|pot|pan|basket|cup|glass|mug)s? (of|with) ", re.IGNORECASE
-)
+_VESSEL = r"(?:\w+ ){0,3}(?:plate|bowl|dish|platter|tray|pot|pan|basket|cup|glass|mug)s?"
+_SERVING = re.compile(rf"{_VESSEL} (of|with) ", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,8 @@ class Name:
     @property
     def replaces(self) -> frozenset[str]:
         heads = {words(term.partition(" of ")[0])[-1] for term in (self.text, *self.broader) if words(term)}
+        if self.kind == "dish":  # Ramen, a noodle soup, can stand for "noodles".
+            heads |= {"noodle"} & {word for term in self.broader for word in words(term)}
         heads -= {"dish", "dishes", "place", "site"}  # In a caption these mean something else.
         if self.kind == "style":  # A style describes a building and cannot stand for it.
             return word_lists().vague[self.kind]
@@ -120,6 +121,8 @@ def _attach(text: str, name: Name, all_names: Sequence[Name]) -> str:
         if (served := _SERVING.match(text)) and not any(other.count_in(text) for other in all_names):
             serving = f"{text[: served.start(1)]}of {plural(bare(worded)) if is_countable(worded) else worded} with "
             return serving + text[served.end() :].replace(" with ", " and ", 1)
+        if vessel := re.match(rf"{_VESSEL}(?= (?:on|in|next to|sitting) |$)", text):
+            return splice(text, vessel.end(), vessel.end(), f" of {bare(worded)}")
         if not people and name.kind == "dish" and not any(other.count_in(text) for other in all_names):
             if is_plural(words(worded)[-1]) and re.match("An? ", text):
                 return f"{worded}, including {_mid_sentence(text, all_names)}"

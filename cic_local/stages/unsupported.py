@@ -88,13 +88,15 @@ def _step_back(text: str, found: Found[Entry], supported: set[Entry], glossary: 
     if own_noun and not backed and found.value.kind != "landmark":
         return splice(text, found.start, found.end, last)
     plain = backed or (f"a {last}" if own_noun else line[-1].broader)
-    if not backed and (not words(plain) or words(plain)[-1] in ("dish", "dishes", "worship", "site")):
+    if not backed and (not words(plain) or words(plain)[-1] in ("dish", "dishes", "worship", "site", "building")):
         plain = lists.plainest[line[0].category] if found.value.kind not in _BUILT else "a building"
     phrase = phrase_around(text, found.start, found.end)
     if found.value.kind == "landmark":
         if text[: phrase.start].lower().endswith(f"{' '.join(words(plain)[-1:])} of "):  # Not "the ruins of ruins".
             plain = "a building"
         return splice(text, phrase.start, phrase.end, plain)
+    if plain in ("food", "a building") and text[: phrase.start].endswith(" and "):
+        return splice(text, phrase.start, phrase.end, "other food" if plain == "food" else "another building")
     determiner = text[phrase.start : phrase.modifiers]
     several = is_plural(words(text[found.start : found.end])[-1]) and phrase.noun != fold(found.value.term)
     uncounted = not determiner and not is_countable(found.value.name) and text[: phrase.start].endswith(" of ")
