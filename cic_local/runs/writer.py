@@ -90,7 +90,8 @@ class RunWriter(RunFile):
                 """UPDATE found SET todo = 0 WHERE error IS NULL AND EXISTS (
                     SELECT 1 FROM images JOIN results USING (digest, hint)
                     WHERE images.error IS NULL AND (path, member) = (found.path, found.member)
-                    AND (offset, size, mtime_ns, images.hint) = (found.offset, found.size, found.mtime_ns, found.hint))"""
+                    AND (offset, size, mtime_ns) = (found.offset, found.size, found.mtime_ns)
+                    AND images.hint = found.hint)"""
             )
         with self.db:
             self.db.execute(
