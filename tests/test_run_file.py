@@ -217,3 +217,26 @@ def test_write_exports_in_the_same_command(photos):
     assert result.stderr.index("b.txt") < result.stderr.index("3 captioned")
     assert len(run_cli("caption", photos, "--write", "csv").stdout.splitlines()) == 4
     assert run_cli("caption", photos, "--prefix", "mine").exit_code == 2
+
+
+def test_exports_follow_the_run_but_never_a_persons_edit(photos, tmp_path):
+    run, table = tmp_path / "r.cic", tmp_path / "all.csv"
+    (photos / "bad.png").write_bytes(b"")
+    caption(photos, run, "--write", "txt")
+    assert run_cli("export", run, "--out", table).exit_code == 1
+    (photos / "more/b.txt").write_text("Mine\n")
+    (photos / "bad.png").unlink()
+    DOG.save(photos / "a.png")
+    caption(photos, run, "--write", "txt")
+    assert [(photos / name).read_text() for name in ("a.txt", "more/b.txt")] == [
+        "A dog running along a beach.\n",
+        "Mine\n",
+    ]
+    assert run_cli("export", run, "--out", table).exit_code == 0
+    assert "a.png,A dog" in table.read_text()
+
+
+def test_a_mirror_keeps_its_root_while_the_collection_grows(photos, tmp_path):
+    (photos / "a.png").unlink()
+    caption(photos, tmp_path / "r.cic", "--write", "txt", "--out", tmp_path / "mirror")
+    assert (tmp_path / "mirror/more/b.txt").exists()

@@ -38,9 +38,9 @@ def sidecar_options(command: Command) -> Command:
 
 @click.command()
 @click.argument("run_file", metavar="RUN", type=FILE)
-@click.option("--format", type=FORMAT, default="jsonl", show_default=True)
+@click.option("--format", type=FORMAT, help="[default: csv for an --out file ending in .csv, else jsonl]")
 @sidecar_options
-def export(run_file: Path, format: str, **options: Any) -> None:
+def export(run_file: Path, format: str | None, **options: Any) -> None:
     """Write a run's captions for other tools. jsonl and csv go to stdout by default.
 
     \b
@@ -52,6 +52,7 @@ def export(run_file: Path, format: str, **options: Any) -> None:
     from cic_local.runs import export as exports
     from cic_local.runs.runfile import RunFile
 
+    format = format or ("csv" if options["out"] and options["out"].suffix.lower() == ".csv" else "jsonl")
     with RunFile.open(run_file) as run:
         outcome = exports.export(run, format, exports.ExportOptions(**options))
     raise SystemExit(0 if outcome.complete else 1)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import logging
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,7 +18,7 @@ from cic_local.errors import CicError, ImageError
 from cic_local.hints import Hint, Hints
 from cic_local.records import Record
 from cic_local.runs.runfile import PAGE
-from cic_local.runs.settings import agree_settings
+from cic_local.runs.settings import check_settings, settings_of
 from cic_local.runs.sources import Source, find_sources
 from cic_local.runs.workers import Workers
 from cic_local.runs.writer import Job, RunWriter
@@ -46,18 +47,22 @@ def start_run(
 ) -> Iterator[tuple[RunWriter, Tally]]:
     """Opens the run file, or a temporary one, and finds what is to do. No model is loaded."""
     with ExitStack() as stack:
+        sources = find_sources(inputs, sys.stdin.buffer)
+        if (first := next(sources, None)) is None:
+            raise CicError(f"No images found in {', '.join(inputs)}")
         if path is None or not path.exists():
             engine.check()
         path = path or Path(stack.enter_context(TemporaryDirectory(prefix="cic-"))) / "run.cic"
         run = stack.enter_context(RunWriter.lock(path))
-        agree_settings(run, engine, mix_settings)
-        tally = Tally(*run.plan((source, hints.of(source.name)) for source in find_sources(inputs, sys.stdin.buffer)))
-        if not tally.found:
-            raise CicError(f"No images found in {', '.join(inputs)}")
+        if not mix_settings:
+            check_settings(run, engine)
+        tally = Tally(*run.plan((source, hints.of(source.name)) for source in chain([first], sources)))
         if hints.unused:
             log.warning("%d of the hints matched no image, the first being %s", len(hints.unused), hints.unused[0])
         if tally.todo:
             engine.check()
+            run.set(settings=settings_of(engine), made_by=engine.made_by)
+        run.set(named_folders=[os.path.abspath(name) for name in inputs if Path(name).is_dir()])  # noqa: PTH100
         yield run, tally
 
 

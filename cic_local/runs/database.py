@@ -42,6 +42,7 @@ CREATE TABLE results (
     record TEXT NOT NULL,
     UNIQUE (digest, hint)
 );
+CREATE TABLE exported (digest BLOB PRIMARY KEY) WITHOUT ROWID;
 COMMIT;
 """
 
@@ -61,7 +62,7 @@ def storage_errors(path: Path) -> Iterator[None]:
             cure = "What was done is saved. Free some disk space and run the same command again"
             raise CicError(f"{path} cannot be written ({error}). {cure}") from None
         if cause == "SQLITE_NOTADB":
-            raise CicError(f"{path} is not a cic run file: choose another name") from None
+            raise CicError(f"{path} is not a cic run file, and was left as it is") from None
         raise CicError(f"{path} cannot be used: {error}") from None
 
 
@@ -78,7 +79,7 @@ def connect(path: Path, *, create: bool) -> sqlite3.Connection:
             db.execute("PRAGMA journal_mode = WAL")
             db.executescript(_SCHEMA)
         if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-            raise CicError(f"{path} is not a cic run file: choose another name")
+            raise CicError(f"{path} is not a cic run file, and was left as it is")
         if (version := db.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
             raise CicError(f"{path} has format version {version}, which is newer than this cic reads: upgrade cic")
     except BaseException:

@@ -86,6 +86,11 @@ class RunFile:
         return Entry(id, source, hint_from_text(hint), record)
 
     @property
+    def named_folders(self) -> list[str]:
+        """The folders that the latest command was given. Exports keep to them, however few images are done."""
+        return [self.locate(os.fsencode(folder)) for folder in self.get("named_folders") or []]
+
+    @property
     def has_moved(self) -> bool:
         return self._written_in not in (None, self._folder)
 

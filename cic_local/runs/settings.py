@@ -35,13 +35,12 @@ def settings_of(engine: Engine) -> dict[str, Any]:
     }
 
 
-def agree_settings(run: RunWriter, engine: Engine, allow_change: bool) -> None:
+def check_settings(run: RunWriter, engine: Engine) -> None:
     now, before = settings_of(engine), run.get("settings") or {}
     changed = [f"{name} {before[name]} (now {now[name]})" for name in now if before.get(name, now[name]) != now[name]]
-    if changed and run.has_results() and not allow_change:
+    if changed and run.has_results():
         raise CicError(
-            f"{run.path} was made with other settings: {', '.join(changed)}. Repeat its settings (profile "
+            f"{run.path} was made with other settings: {', '.join(changed)}. Repeat those (its profile was "
             f"{run.get('made_by')['profile']}), choose another --run file, or add --mix-settings to keep its captions "
             "and go on with the new ones"
         )
-    run.set(settings=now, made_by=engine.made_by)

@@ -102,13 +102,16 @@ class RunWriter(RunFile):
         return self.db.execute("SELECT count(*), coalesce(sum(todo), 0) FROM found").fetchone()
 
     def _note_gone(self) -> None:
+        """Notes the images whose files are gone, as they may turn up elsewhere. The failed ones are forgotten."""
         self.db.create_function("is_gone", 1, lambda path: not os.path.lexists(path))
         self.db.executescript(
             """DROP TABLE IF EXISTS temp.gone;
             CREATE TEMP TABLE gone (id INTEGER PRIMARY KEY, digest);
             CREATE INDEX temp.gone_by_content ON gone (digest);
             INSERT INTO gone SELECT id, digest FROM images LEFT JOIN found USING (path, member)
-            WHERE CASE WHEN found.todo IS NULL THEN is_gone(path) END;"""
+            WHERE CASE WHEN found.todo IS NULL THEN is_gone(path) END;
+            DELETE FROM images WHERE error IS NOT NULL AND id IN (SELECT id FROM gone);
+            DELETE FROM gone WHERE id NOT IN (SELECT id FROM images);"""
         )
 
     def planned(self, only_todo: bool = True) -> Iterator[tuple[Source, Hint]]:

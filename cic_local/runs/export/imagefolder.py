@@ -16,6 +16,7 @@ from cic_local.atomic import open_atomically
 from cic_local.errors import CicError
 from cic_local.runs.export.options import ExportOptions, HeldBack, Outcome
 from cic_local.runs.export.originals import Originals
+from cic_local.runs.export.receipts import Receipts
 from cic_local.runs.export.sidecars import common_folder
 from cic_local.runs.runfile import RunFile
 from cic_local.runs.sources import Source
@@ -26,7 +27,9 @@ NAME = "metadata.jsonl"
 
 
 def export(run: RunFile, options: ExportOptions) -> Outcome:
-    images = common_folder(os.path.realpath(entry.source.path.parent) for entry in run.entries())
+    images = common_folder(
+        map(os.path.realpath, chain(run.named_folders, (e.source.path.parent for e in run.entries())))
+    )
     folder = (options.out or images).resolve()
     path = folder / NAME
     if not images.is_relative_to(folder) and not folder.is_relative_to(images):
@@ -56,7 +59,7 @@ def export(run: RunFile, options: ExportOptions) -> Outcome:
         if name in captions and row.get("text") == captions[name]:
             outcome.unchanged += 1
             kept.add(name)
-        elif name in captions and row.get("text") and not options.overwrite:
+        elif name in captions and row.get("text") and not options.overwrite and str(row["text"]) not in Receipts(run):
             log.warning("%s: kept the text in %s: --overwrite replaces it", name, path)
             outcome.held_back += 1
             kept.add(name)
@@ -64,10 +67,11 @@ def export(run: RunFile, options: ExportOptions) -> Outcome:
         del captions[name]
     if captions:
         new = ({"file_name": name} for name in captions if name not in listed)
-        with open_atomically(path) as stream:
+        with open_atomically(path) as stream, Receipts(run) as receipts:
             for row in chain(_rows(path), new):
                 if caption := captions.get(posixpath.normpath(row["file_name"])):
                     row["text"] = caption
+                    receipts.add(caption)
                 # `datasets` wants the same columns in every row.
                 stream.write(json.dumps(columns | row, ensure_ascii=False) + "\n")
     outcome.written = len(captions)
@@ -80,6 +84,8 @@ def _file_name(source: Source, folder: Path) -> str:
     path = source.path.parent.resolve() / source.path.name
     if not path.is_relative_to(folder) or not path.exists():
         raise HeldBack(f"it is not in {folder}: give --out the folder that holds it, or caption that again")
+    if path.suffix.lower() in (".heic", ".heif"):
+        raise HeldBack("`datasets` cannot open HEIC images: convert it")
     name = path.relative_to(folder)
     if re.search(r"[\\\ud800-\udfff]|::", name.as_posix()):
         raise HeldBack("`datasets` cannot open a file of this name: rename it")

@@ -3,28 +3,24 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import nullcontext
-from pathlib import Path
 
 from cic_local.atomic import open_atomically
 from cic_local.errors import CicError
 from cic_local.runs.export.options import ExportOptions, Outcome
 from cic_local.runs.export.originals import Originals
+from cic_local.runs.export.receipts import Receipts
 from cic_local.runs.runfile import Entry, RunFile
 
 
 def write_listing(run: RunFile, options: ExportOptions, row: Callable[[Entry], str], header: str = "") -> Outcome:
     out, outcome = options.out, Outcome()
 
-    def rows() -> Iterator[str]:
-        yield header
-        yield from map(row, run.entries())
-
     if out:
         if out in Originals(run):
             raise CicError(f"{out} is an image, a run file or other data that is never replaced: choose another --out")
-        if out.is_file() and not options.overwrite and _would_lose_lines(out, rows()):
+        if out.is_file() and out.stat().st_size and not options.overwrite and out not in Receipts(run):
             raise CicError(f"{out} holds text that this export would lose: choose another --out, or add --overwrite")
         out.parent.mkdir(parents=True, exist_ok=True)
     with open_atomically(out) if out else nullcontext(sys.stdout) as stream:
@@ -33,13 +29,7 @@ def write_listing(run: RunFile, options: ExportOptions, row: Callable[[Entry], s
             stream.write(row(entry))
             outcome.failed += entry.record.caption is None
             outcome.written += entry.record.caption is not None
+    if out and out.is_file():
+        with Receipts(run) as receipts:
+            receipts.add(out)
     return outcome
-
-
-def _would_lose_lines(path: Path, rows: Iterator[str]) -> bool:
-    """An earlier export of a run that has only grown is safe to replace. One that a person has edited is not."""
-    with path.open("rb") as stream:
-        lost = {hash(line.removesuffix(b"\n")) for line in stream}
-    for row in rows:
-        lost.difference_update(map(hash, row.encode(errors="backslashreplace").split(b"\n")))
-    return bool(lost)

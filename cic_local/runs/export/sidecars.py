@@ -46,14 +46,16 @@ def common_folder(folders: Iterable[str]) -> Path:
 
 
 class Layout:
-    """Sidecars lie beside their images, or under `out` in a mirror of the deepest folder that holds every image."""
+    """Sidecars lie beside their images, or under `out` in a mirror of the folder that was captioned."""
 
-    def __init__(self, sources: Iterable[Source], namer: Namer, options: ExportOptions) -> None:
+    def __init__(
+        self, sources: Iterable[Source], namer: Namer, options: ExportOptions, named: Iterable[str] = ()
+    ) -> None:
         self._namer, self._options = namer, options
         self._real_folder = lru_cache(maxsize=1024)(os.path.realpath)
         self._first: dict[str, str] = {}
         self._shared: dict[str, set[str]] = defaultdict(set)
-        folders = set()
+        folders = set(named)
         for source in sources:
             folders.add(os.fspath(source.path.parent))
             image = _place(source)
@@ -102,7 +104,7 @@ def _place(source: Source) -> Path:
 def write_sidecars(
     run: RunFile, options: ExportOptions, namer: Namer, update: Callable[[Entry, bytes, ExportOptions], Update]
 ) -> Outcome:
-    layout = Layout((entry.source for entry in run.entries()), namer, options)
+    layout = Layout((entry.source for entry in run.entries()), namer, options, run.named_folders)
     layout.report_shared()
     originals, outcome = Originals(run), Outcome()
     for entry in run.entries():
