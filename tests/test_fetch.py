@@ -49,7 +49,8 @@ class Handler(BaseHTTPRequestHandler):
 
 def publish(server, repo, files):
     info = {"id": repo, "sha": COMMIT, "siblings": [{"rfilename": name} for name in files]}
-    server.pages[f"/api/models/{repo}"] = json.dumps(info).encode()
+    for revision in ("", *(f"/revision/{name}" for name in (COMMIT, store.EXTRAS["eval"][0].revision))):
+        server.pages[f"/api/models/{repo}{revision}"] = json.dumps(info).encode()
     server.pages.update({f"/{repo}/resolve/{COMMIT}/{name}": body for name, body in files.items()})
 
 
@@ -105,7 +106,7 @@ def test_fetch_takes_only_what_is_needed_and_records_it(server, make_profile, we
     assert not [path for path in server.requests if path.endswith((*UNWANTED, "q8.gguf"))]
     files = {name: {"size": len(body), "sha256": hashlib.sha256(body).hexdigest()} for name, body in VISION.items()}
     record = json.loads((folder / "cic-model.json").read_text())
-    assert record == {"version": 1, "source": "org/eyes", "revision": COMMIT, "files": files}
+    assert record == {"version": 1, "source": "org/eyes", "revision": COMMIT, "licence": None, "files": files}
 
 
 def test_a_second_fetch_makes_no_request(server, make_profile, weights):

@@ -14,8 +14,17 @@ import platformdirs
 from cic_local import config
 from cic_local.config import LlmSettings, ModelSource, Profile
 from cic_local.errors import CicError
+from cic_local.models import provenance
 
 SPACY_MODEL = "en_core_web_sm"
+EXTRAS = {
+    "questions": (ModelSource(model="sentence-transformers/all-MiniLM-L6-v2"),),
+    "eval": (
+        # The main branch has only pickled weights. This commit adds them as safetensors.
+        ModelSource(model="openai/clip-vit-base-patch32", revision="c237dc49a33fc61debc9276459120b7eac67e7ef"),
+        ModelSource(model="microsoft/git-base-coco"),
+    ),
+}
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 
 
@@ -38,6 +47,27 @@ def llm_path(profile: Profile, weights: Path) -> Path:
     if found := find_llm(profile.llm, weights):
         return found
     raise _missing("language model", profile.llm, profile, weights)
+
+
+def extras(purpose: str) -> tuple[ModelSource, ...]:
+    """The models that a job other than captioning needs."""
+    if purpose not in EXTRAS:
+        raise CicError(f"There are no models for '{purpose}': choose from {', '.join(EXTRAS)}")
+    return EXTRAS[purpose]
+
+
+def extra_path(name: str, weights: Path) -> Path:
+    """The folder of one of the EXTRAS, given its Hugging Face id."""
+    purpose, source = {extra.model: (purpose, extra) for purpose in EXTRAS for extra in EXTRAS[purpose]}[name]
+    if found := find_vision(source, weights):
+        return found
+    raise CicError(f"The model {name} is not in {weights}. Get it with: {fetch_command(weights, '--for', purpose)}")
+
+
+def fetch_command(weights: Path, *options: str) -> str:
+    """The command line to quote in a cure."""
+    where = ["--weights", str(weights)] if weights != weights_dir() else []
+    return shlex.join(["cic", "models", "fetch", *options, *where])
 
 
 def spacy_path(weights: Path) -> Path | None:
@@ -72,11 +102,34 @@ def model_folder(source: ModelSource, weights: Path) -> Path:
     return weights / re.sub(r"[^\w.-]", "--", "/".join(filter(None, parts)))
 
 
+def _folders(source: ModelSource, weights: Path) -> list[Path]:
+    """Where a fetch puts the model, then the names that a copy made by hand may have."""
+    fetched = model_folder(source, weights)
+    if local_path(source):
+        return [fetched]
+    plain = (source.model.replace("/", "--"), source.model, source.model.rpartition("/")[2])
+    return [fetched, *(weights / name for name in plain if _may_hold(weights / name, source))]
+
+
+def _may_hold(folder: Path, source: ModelSource) -> bool:
+    """A folder's record may show that it holds another owner's model, or another revision."""
+    try:
+        record = provenance.read(folder)
+    except CicError:
+        return False
+    return record is None or (record.source == source.model and source.revision in (None, record.revision))
+
+
+def copied_safetensors(source: LlmSettings, weights: Path) -> Path | None:
+    """A language model that is at hand but still has to be converted."""
+    return local_path(source) or (None if source.file else find_vision(source, weights))
+
+
 def find_vision(source: ModelSource, weights: Path) -> Path | None:
+    """The folder of a vision model, or of any other that is kept as safetensors."""
     local = local_path(source)
-    folder = local or model_folder(source, weights)
-    if _has_safetensors(folder):
-        return folder
+    if found := next(filter(_has_safetensors, [local] if local else _folders(source, weights)), None):
+        return found
     if local:
         raise CicError(f"{local} is not a model folder: it needs config.json and .safetensors weights")
     return None
@@ -91,7 +144,7 @@ def find_llm(source: LlmSettings, weights: Path) -> Path | None:
         if source.file or not _has_safetensors(local):
             wanted = source.file or "a .gguf file, or config.json and .safetensors weights"
             raise CicError(f"{local} lacks {wanted}: copy the model there, or correct [llm] in the profile")
-    return _gguf_in(model_folder(source, weights), source.file)
+    return next(filter(None, (_gguf_in(folder, source.file) for folder in _folders(source, weights))), None)
 
 
 def _has_safetensors(folder: Path) -> bool:
@@ -108,7 +161,5 @@ def _gguf_in(folder: Path, file: str | None) -> Path | None:
 
 
 def _missing(role: str, source: ModelSource, profile: Profile, weights: Path) -> CicError:
-    command = ["cic", "models", "fetch", "--profile", profile.argument or profile.name]
-    if weights != weights_dir():
-        command += ["--weights", str(weights)]
-    return CicError(f"The {role} {source.model} is not in {weights}. Get it with: {shlex.join(command)}")
+    command = fetch_command(weights, "--profile", profile.argument or profile.name)
+    return CicError(f"The {role} {source.model} is not in {weights}. Get it with: {command}")

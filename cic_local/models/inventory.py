@@ -1,0 +1,81 @@
+"""Which models a profile needs, and which ones the weights folder holds."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from cic_local.config import Profile
+from cic_local.errors import CicError
+from cic_local.models import provenance, store
+
+PURPOSES = tuple(store.EXTRAS)
+
+
+@dataclass(frozen=True)
+class Model:
+    role: str
+    """Either "vision", "llm", "spacy", one of PURPOSES, or "other" for a model that the profile does not use."""
+    name: str
+    path: Path | None
+    """The folder, or the language model's GGUF file. None when the model is missing."""
+    revision: str | None = None
+    licence: str | None = None
+
+    @property
+    def size(self) -> int:
+        files = [] if self.path is None else [self.path, *self.path.rglob("*")]
+        return sum(file.stat().st_size for file in files if file.is_file())
+
+    @property
+    def warning(self) -> str | None:
+        """BLIP-2's cards say MIT, which does not cover the OPT model inside."""
+        built_on_opt = "blip2-opt" in self.name.lower()
+        if self.path:
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                config = json.loads((self.path / "config.json").read_bytes())
+                built_on_opt = config["text_config"]["model_type"] == "opt"
+        return f"{self.name} holds Meta's OPT, whose licence is for non-commercial research" if built_on_opt else None
+
+
+def needed(profile: Profile, weights: Path, purposes: Iterable[str] = ()) -> list[Model]:
+    """The profile's models, spaCy's pipeline where it is at hand, and the purposes' models."""
+    models = [
+        _model("vision", profile.vision.model, store.find_vision(profile.vision, weights)),
+        _model("llm", profile.llm.model, store.find_llm(profile.llm, weights)),
+    ]
+    if pipeline := store.spacy_path(weights):
+        models.append(_model("spacy", store.SPACY_MODEL, pipeline))
+    for purpose in dict.fromkeys(purposes):
+        models += [_model(purpose, extra.model, store.find_vision(extra, weights)) for extra in store.extras(purpose)]
+    return models
+
+
+def everything(profile: Profile, weights: Path, purposes: Iterable[str] = ()) -> list[Model]:
+    """What is needed, then whatever else lies in the weights folder."""
+    asked = tuple(purposes)
+    models = [m for m in needed(profile, weights, (*asked, *PURPOSES)) if m.path or m.role in ("vision", "llm", *asked)]
+    seen = {provenance.folder_of(model.path) for model in models if model.path}
+    for top in sorted(weights.glob("[!.]*/")):
+        for folder in [top] if _is_model(top) else filter(_is_model, sorted(top.glob("[!.]*/"))):
+            if folder not in seen:
+                models.append(_model("other", folder.relative_to(weights).as_posix().replace("--", "/", 1), folder))
+    return models
+
+
+def _is_model(folder: Path) -> bool:
+    return any(any(folder.glob(name)) for name in (provenance.FILE_NAME, "config.json", "*.safetensors", "*.gguf"))
+
+
+def _model(role: str, name: str, path: Path | None) -> Model:
+    if path is None:
+        return Model(role, name, None)
+    folder, record = provenance.folder_of(path), None
+    # Verifying reports a record that cannot be read.
+    with suppress(CicError):
+        record = provenance.read(folder)
+    licence = (record and record.licence) or provenance.stated_licence(folder)
+    return Model(role, name, path, record.revision if record else None, licence)
