@@ -6,18 +6,21 @@ override IMG := $(value IMG)
 override PROFILE := $(value PROFILE)
 override DIR := $(value DIR)
 override RUN := $(value RUN)
-export IMG PROFILE DIR RUN
+override OUT := $(value OUT)
+export IMG PROFILE DIR RUN OUT
 PROFILE_OPTION := $${PROFILE:+--profile "$$PROFILE"}
 SAMPLE := $(BIN)/python -c 'import importlib.util as u; print(u.find_spec("sklearn").submodule_search_locations[0] + "/datasets/images/china.jpg")'
 
 MAKEFLAGS += --no-print-directory
-.PHONY: help setup caption batch bench test lint
+.PHONY: help setup caption batch bundle bench test test-bundle lint
 
 help:
 	@echo 'make caption [IMG=photo.jpg] [PROFILE=light] [ARGS=--json]   set up, fetch the models, print a caption'
 	@echo 'make batch DIR=scans [RUN=scans.cic] [PROFILE=] [ARGS=]      caption a folder, or resume; RUN defaults to DIR/captions.cic'
+	@echo 'make bundle OUT=/mnt/usb/cic [PROFILE=] [ARGS=]              pack cic and its models for a machine with no network'
 	@echo 'make setup                                                   install into .venv'
 	@echo 'make test [ARGS="-k fetch"]                                  set up, fetch the smallest models, run the tests'
+	@echo 'make test-bundle                                             install a bundle with no network, and caption a photo'
 	@echo 'make bench [ARGS="tiny --photos DIR"]                        measure speed and memory against the targets'
 	@echo 'make lint                                                    check style and types'
 
@@ -38,12 +41,20 @@ batch:
 	@$(BIN)/cic models fetch --quiet $(PROFILE_OPTION)
 	@$(BIN)/cic caption $(PROFILE_OPTION) --run "$${RUN:-$${DIR%/}/captions.cic}" $(ARGS) -- "$$DIR"
 
+bundle:
+	@test -n "$$OUT" || { echo 'Name a new folder: make bundle OUT=/mnt/usb/cic' >&2; exit 2; }
+	@$(PYTHON) .ci/set_up.py
+	@$(BIN)/cic bundle --out "$$OUT" $(PROFILE_OPTION) $(ARGS)
+
 bench: setup
 	@$(BIN)/python -m benchmarks.speed --fetch $(ARGS)
 
 test: setup
 	@$(BIN)/cic models fetch --quiet --profile tiny
 	$(BIN)/pytest $(ARGS)
+
+test-bundle: setup
+	.ci/test-bundle
 
 lint: setup
 	$(BIN)/ruff check .

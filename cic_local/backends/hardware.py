@@ -39,6 +39,8 @@ def default_profile() -> tuple[str, str]:
     """The profile to use when none is named, and why."""
     if name := os.environ.get("CIC_PROFILE"):
         return name, "CIC_PROFILE is set"
+    if name := os.environ.get("CIC_BUNDLE_PROFILE"):
+        return name, "it came with the installed bundle"
     if why := _why_no_cuda():
         return "light", why
     import torch

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from cic_local.cli.bundle import bundle
 from cic_local.cli.caption import caption
 from cic_local.cli.evaluate import calibrate, evaluate
 from cic_local.cli.export import export
@@ -50,5 +51,5 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
-for _command in (caption, export, models, evaluate, calibrate):
+for _command in (caption, export, models, bundle, evaluate, calibrate):
     main.add_command(_command)

@@ -36,15 +36,23 @@ def gpu_architectures() -> list[str]:
     return sorted({number for number in report.replace(".", "").split() if number.isdecimal()})
 
 
-def cmake_flags(cuda_architectures: Sequence[str] = ()) -> list[str]:
-    """Flags for a build that is not tuned to this CPU, so that the wheel runs on other machines."""
+def cmake_flags(cuda_architectures: Sequence[str] = (), *, avx2: bool = False) -> list[str]:
+    """Flags for a build that is not tuned to this CPU, so that the wheel runs on other machines.
+
+    AVX2 is used if this CPU has it, or if `avx2` asks for it.
+    """
     flags = ["-DGGML_NATIVE=OFF"]
-    if platform.machine().lower() in ("x86_64", "amd64"):
-        flags += [f"-DGGML_{name}={'ON' if _has_avx2() else 'OFF'}" for name in _AVX2_FAMILY]
+    if baseline_features():
+        flags += [f"-DGGML_{name}={'ON' if avx2 or _has_avx2() else 'OFF'}" for name in _AVX2_FAMILY]
     flags += ["-DLLAVA_BUILD=OFF", f"-DGGML_CUDA={'ON' if cuda_architectures else 'OFF'}"]
     if cuda_architectures:
         flags.append(f"-DCMAKE_CUDA_ARCHITECTURES={';'.join(cuda_architectures)}")
     return flags
+
+
+def baseline_features() -> list[str]:
+    """What an AVX2 build needs of a CPU, as /proc/cpuinfo names it. Other architectures need nothing."""
+    return [name.lower() for name in _AVX2_FAMILY] if platform.machine().lower() in ("x86_64", "amd64") else []
 
 
 def _has_avx2() -> bool:

@@ -1,0 +1,58 @@
+"""`cic bundle`: everything that a machine with no network needs."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+
+import click
+
+from cic_local.cli.options import weights_option
+
+
+@click.command()
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A new or empty folder.")
+@click.option("--profile", metavar="NAME|FILE", help="The far machine's.  [default: light for cpu, blip2 for cuda]")
+@click.option(
+    "--target", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True, help="What the far machine has."
+)
+@click.option("--models-only", is_flag=True, help="Leave out the software, to update an installed copy.")
+@click.option(
+    "--for", "purposes", type=click.Choice(["questions", "eval"]), multiple=True, help="Add that task's models."
+)
+@click.option("--8bit", "eight_bit", is_flag=True, help="Carry BLIP-2 already in 8-bit.")
+@weights_option
+def bundle(
+    out: Path,
+    profile: str | None,
+    target: str,
+    models_only: bool,
+    purposes: tuple[str, ...],
+    eight_bit: bool,
+    weights: Path | None,
+) -> None:
+    """Pack cic and its models for a machine with no network.
+
+    That machine needs this one's kind of system and version of Python, and nothing else.
+
+    \b
+    Examples:
+      cic bundle --out /mnt/usb/cic
+      cic bundle --out /mnt/usb/cic --target cuda --8bit
+    """
+    from cic_local.config import load_profile
+    from cic_local.models.bundle.pack import pack
+    from cic_local.models.store import weights_dir
+
+    chosen = load_profile(profile or ("blip2" if target == "cuda" else "light"))
+    size = pack(
+        chosen,
+        weights_dir(weights),
+        out,
+        target=target,
+        models_only=models_only,
+        purposes=purposes,
+        eight_bit=eight_bit,
+    )
+    command = shlex.join(["python3", str(out / "install.py"), "TARGET"])
+    click.echo(f"The {chosen.name} bundle is ready, {size / 1e9:.1f} GB. Install it with: {command}", err=True)

@@ -1,0 +1,181 @@
+"""Make a bundle: the models, the profile, the wheels, the installer and a manifest of them all."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import logging
+import secrets
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from cic_local.config import CONFIGS, Profile, find_config
+from cic_local.errors import CicError
+from cic_local.models import inventory, llama_wheel, store, verify
+from cic_local.models.bundle import install, wheels
+from cic_local.models.fetch import fetch
+
+log = logging.getLogger(__name__)
+
+# Estimates, with room to spare.
+_WHEEL_BYTES = {"cpu": 0.7e9, "cuda": 5e9}
+
+
+def pack(
+    profile: Profile,
+    weights: Path,
+    out: Path,
+    *,
+    target: str = "cpu",
+    models_only: bool = False,
+    purposes: Sequence[str] = (),
+    eight_bit: bool = False,
+) -> int:
+    """Write the bundle, and return its size in bytes."""
+    out = out.resolve()
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise CicError(f"{out} exists and is not empty: name a new folder")
+    cuda_llama = target == "cuda" and wheels.can_build_for_cuda()
+    if not models_only:
+        _check_packer(target, cuda_llama)
+    own_files = [find_config("questions", profile.questions), *profile.glossary]
+    if missing := next((path for path in own_files if not path.is_file()), None):
+        raise CicError(f"The glossary {missing} does not exist: correct `glossary` in the profile")
+
+    fetch(profile, weights, tuple(purposes), eight_bit)
+    models = [model for model in inventory.needed(profile, weights, tuple(purposes)) if model.path]
+    places = {model.path: _place(model.path, profile, weights) for model in models if model.path}
+    for source, _ in places.values():
+        if (source / "cic-model.json").exists() and (problems := verify.problems(source)):
+            raise CicError(f"{source} is damaged ({'; '.join(problems)}): delete it and try again")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    needed = sum(file.stat().st_size for source, _ in places.values() for file in _files(source))
+    _check_disk(out, needed + (0 if models_only else _WHEEL_BYTES[target]))
+
+    with _staged(out) as stage:
+        if not models_only:
+            wheels.gather(stage / "wheels", cuda_torch=target == "cuda", cuda_llama=cuda_llama)
+        log.info("Copying the models")
+        for source, name in places.values():
+            _copy(source, stage / name)
+        _copy(Path(install.__file__), stage / "install.py")
+        manifest = {
+            "version": install.VERSION,
+            "cic": metadata.version("cic-local"),
+            "machine": None if models_only else _machine(target, cuda_llama),
+            **_write_profile(profile, weights, stage),
+            "models": [
+                {"role": m.role, "source": m.name, "revision": m.revision, "licence": m.licence} for m in models
+            ],
+        }
+        return write_manifest(stage, manifest)
+
+
+def _check_packer(target: str, cuda_llama: bool) -> None:
+    if sys.platform == "win32" or (target == "cuda" and sys.platform != "linux"):
+        raise CicError(f"A {target} bundle cannot be made on this system: make it on Linux")
+    if not importlib.util.find_spec("pip"):
+        raise CicError(f"A bundle's wheels are gathered with pip: run `{sys.executable} -m ensurepip`")
+    if target == "cuda" and not cuda_llama:
+        log.warning(
+            "The language model will run on the CPU there, as this machine has no nvcc to build llama.cpp for CUDA. "
+            "The vision model will use the GPU. For both, install the CUDA toolkit here and make the bundle again"
+        )
+
+
+def _check_disk(out: Path, needed: float) -> None:
+    free = shutil.disk_usage(out if out.exists() else out.parent).free
+    if free < needed:
+        raise CicError(f"{out} needs about {needed / 1e9:.1f} GB and has {free / 1e9:.1f} GB free: make room")
+
+
+def _machine(target: str, cuda_llama: bool) -> dict[str, Any]:
+    features = llama_wheel.baseline_features()
+    return {**install.this_machine(), "cpu_features": features, "torch": target, "llama_cpp_cuda": cuda_llama}
+
+
+def _place(path: Path, profile: Profile, weights: Path) -> tuple[Path, str]:
+    """What to copy for the model at this path, and where it goes in the bundle."""
+    if store.local_path(profile.vision) and path == store.vision_path(profile, weights):
+        return path, f"profile/vision-model/{path.name}"
+    if store.local_path(profile.llm) and (gguf := store.llm_path(profile, weights)).is_relative_to(path):
+        return gguf, f"profile/language-model/{gguf.name}"
+    if path == store.spacy_path(weights):
+        return path, f"weights/{store.SPACY_MODEL}"
+    folder = path.relative_to(weights).parts[0]
+    return weights / folder, f"weights/{folder}"
+
+
+def _write_profile(profile: Profile, weights: Path, stage: Path) -> dict[str, str | None]:
+    """One file that extends nothing, with the user's own files beside it. Returns the manifest's entries for it."""
+    data = profile.model_dump(mode="json", exclude={"name"}, exclude_none=True)
+
+    def carried(path: Path, folder: str) -> str:
+        _copy(path, stage / "profile" / folder / path.name)
+        return f"./{folder}/{path.name}"
+
+    if not (bank := find_config("questions", profile.questions)).is_relative_to(CONFIGS):
+        data["questions"] = carried(bank, "question-bank")
+    data["glossary"] = [carried(path, f"glossary-{number}") for number, path in enumerate(profile.glossary, 1)]
+    local_vision = None
+    if store.local_path(profile.vision):
+        local_vision = _place(store.vision_path(profile, weights), profile, weights)[1]
+        data["vision"]["model"] = f"../{local_vision}"
+        if profile.calibrated:
+            data["calibration"]["model"] = install.VISION_PLACEHOLDER
+    if store.local_path(profile.llm):
+        data["llm"]["model"] = f"../{_place(store.llm_path(profile, weights), profile, weights)[1]}"
+        data["llm"].pop("file", None)
+    name = f"profile/{profile.name}.toml"
+    (stage / "profile").mkdir(exist_ok=True)
+    (stage / name).write_text(tomlkit.dumps(data), encoding="utf-8")
+    return {"profile": name, "local_vision": local_vision}
+
+
+def write_manifest(folder: Path, manifest: dict[str, Any]) -> int:
+    """Add every file's size and hash, and return the sum of the sizes."""
+    sizes = {path: path.stat().st_size for path in _files(folder)}
+    files = {p.relative_to(folder).as_posix(): {"size": n, "sha256": install.sha256(p)} for p, n in sizes.items()}
+    path = folder / "manifest.json"
+    path.write_text(json.dumps({**manifest, "files": files}, indent=2) + "\n", encoding="utf-8")
+    (folder / "manifest.sha256").write_text(f"{install.sha256(path)}  manifest.json\n", encoding="utf-8")
+    return sum(sizes.values())
+
+
+def _files(source: Path) -> list[Path]:
+    if source.is_file():
+        return [source]
+    files = (path for path in sorted(source.rglob("*")) if path.is_file())
+    return [path for path in files if not {".git", ".cache"} & set(path.relative_to(source).parts)]
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Contents alone, as a USB drive often has neither links nor permissions."""
+    for file in _files(source):
+        copy = target / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+
+
+@contextmanager
+def _staged(out: Path) -> Iterator[Path]:
+    # An existing folder may be a drive's mount point, which cannot be replaced.
+    inside = out.exists()
+    stage = (out if inside else out.parent) / f".cic-bundle-{secrets.token_hex(4)}.partial"
+    stage.mkdir()
+    try:
+        yield stage
+        if inside:
+            for entry in sorted(stage.iterdir(), key=lambda path: path.name == "install.py"):
+                entry.rename(out / entry.name)
+        else:
+            stage.rename(out)
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
