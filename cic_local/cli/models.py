@@ -8,31 +8,107 @@ import click
 
 from cic_local.cli.options import profile_option, weights_option
 
+purposes_option = click.option(
+    "--for",
+    "purposes",
+    type=click.Choice(["questions", "eval"], case_sensitive=False),
+    multiple=True,
+    help="Add the models for question building or evaluation. May be repeated.",
+)
+
 
 @click.group()
 def models() -> None:
-    """Get the models that a profile needs."""
+    """Fetch, list and verify the models."""
 
 
 @models.command()
 @profile_option
 @weights_option
+@purposes_option
+@click.option("--8bit", "eight_bit", is_flag=True, help="Keep BLIP-2 in 8-bit: about 5 GB in place of 16.")
+@click.option("--repair", is_flag=True, help="Read every file, and fetch again a model that has changed.")
 @click.option("--quiet", is_flag=True, help="Say nothing when the models are already there.")
-def fetch(profile: str | None, weights: Path | None, quiet: bool) -> None:
+def fetch(
+    profile: str | None, weights: Path | None, purposes: tuple[str, ...], eight_bit: bool, repair: bool, quiet: bool
+) -> None:
     """Download a profile's missing models.
 
-    This is the only command that uses the network, and it does so only when a model is missing.
+    It uses the network only when a model is missing or damaged.
 
     \b
     Examples:
       cic models fetch
-      cic models fetch --profile tiny --weights /mnt/usb/weights
+      cic models fetch --profile blip2 --8bit --weights /mnt/usb/weights
+      cic models fetch --for questions --for eval
     """
     from cic_local.backends.hardware import choose_profile
     from cic_local.models.fetch import fetch as fetch_models
+    from cic_local.models.inventory import needed
     from cic_local.models.store import weights_dir
 
     chosen, folder = choose_profile(profile), weights_dir(weights)
-    fetch_models(chosen, folder)
+    fetch_models(chosen, folder, purposes, eight_bit, repair=repair)
     if not quiet:
+        for warning in filter(None, (model.warning for model in needed(chosen, folder))):
+            click.echo(f"Warning: {warning}", err=True)
         click.echo(f"The models of profile {chosen.name} are ready in {folder}", err=True)
+
+
+@models.command("list")
+@profile_option
+@weights_option
+@purposes_option
+def list_models(profile: str | None, weights: Path | None, purposes: tuple[str, ...]) -> None:
+    """Show each model's size, licence and state.
+
+    The profile's models come first, then the others in the weights folder.
+    """
+    from rich.filesize import decimal
+
+    from cic_local.backends.hardware import choose_profile
+    from cic_local.models.health import examine
+    from cic_local.models.inventory import everything
+    from cic_local.models.store import weights_dir
+
+    chosen, folder = choose_profile(profile), weights_dir(weights)
+    reports = [examine(model, chosen, folder) for model in everything(chosen, folder, purposes)]
+    rows = [("ROLE", "MODEL", "REVISION", "SIZE", "LICENCE", "STATE")]
+    for report in reports:
+        model = report.model
+        size, licence = (decimal(model.size), model.licence or "not stated") if model.path else ("-", "-")
+        rows.append((model.role, model.name, (model.revision or "-")[:8], size, licence, report.state))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    click.echo(f"Profile {chosen.name}, in {folder}", err=True)
+    for row in rows:
+        click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    for warning in filter(None, (report.model.warning for report in reports)):
+        click.echo(f"Warning: {warning}", err=True)
+    for cure in dict.fromkeys(report.cure for report in reports if report.cure):
+        click.echo(cure, err=True)
+
+
+@models.command()
+@profile_option
+@weights_option
+@purposes_option
+def verify(profile: str | None, weights: Path | None, purposes: tuple[str, ...]) -> None:
+    """Name each missing, cut-off or changed file.
+
+    It reads every model in the weights folder, and uses no network. The exit status is 2 if any is at fault.
+    """
+    from cic_local.backends.hardware import choose_profile
+    from cic_local.errors import CicError
+    from cic_local.models.health import examine, to_verify
+    from cic_local.models.store import weights_dir
+
+    chosen, folder = choose_profile(profile), weights_dir(weights)
+    cures = []
+    for model in to_verify(chosen, folder, purposes, named=profile is not None):
+        report = examine(model, chosen, folder, hashes=True)
+        note = " (copied by hand, so there are no hashes to compare)" if report.state == "copied" else ""
+        click.echo("\n".join(report.faults) or f"{model.name}: ok{note}")
+        if report.cure:
+            cures.append(report.cure)
+    if cures:
+        raise CicError("Not every model is whole. " + "\n".join(dict.fromkeys(cures)))

@@ -118,13 +118,29 @@ def _pinned(source: ModelSource, weights: Path) -> ModelSource:
 def _staged(folder: Path) -> Iterator[Path]:
     """A place to build the folder in. It takes the folder's name only once it is whole."""
     if folder.exists() and any(folder.iterdir()) and not (folder / provenance.FILE_NAME).exists():
-        raise CicError(f"{folder} holds files but not a whole model: complete it, or move it away and fetch again")
+        raise CicError(
+            f"{folder} holds files but not a whole model (`cic models verify` names what it lacks): "
+            "complete it, or move it away and fetch again"
+        )
     stage = folder.parent / ".partial" / folder.name
     stage.mkdir(exist_ok=True)
     yield stage
+    # Moved before it is deleted, as a half-deleted model could pass for a whole one.
+    old = stage.with_name(f"{stage.name}.old")
+    shutil.rmtree(old, ignore_errors=True)
     if folder.exists():
-        shutil.rmtree(folder)
+        folder.rename(old)
     stage.rename(folder)
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def _clear(stage: Path, keep: Path) -> None:
+    """Whatever an interrupted fetch left would be recorded as part of the model."""
+    for leftover in set(stage.iterdir()) - {keep}:
+        if leftover.is_dir():
+            shutil.rmtree(leftover)
+        else:
+            leftover.unlink()
 
 
 def _fetch_safetensors(source: ModelSource, weights: Path, eight_bit: bool = False) -> None:
@@ -158,8 +174,7 @@ def _converted_size(folder: Path) -> float:
 
 def _quantise(folder: Path, stage: Path) -> None:
     log.info("Saving the vision model in 8-bit")
-    for leftover in filter(Path.is_file, list(stage.iterdir())):
-        leftover.unlink()
+    _clear(stage, keep=folder)
     quantise.save_eight_bit(folder, stage)
 
 
@@ -170,6 +185,7 @@ def _fetch_llm(source: LlmSettings, weights: Path) -> None:
     with _staged(folder) as stage:
         if own:
             commit = None
+            _clear(stage, keep=own)
             hub.check_room(source.model, stage, _converted_size(own))
             _convert(own, stage / f"{own.name}-Q8_0.gguf")
             if (own / "README.md").is_file():
@@ -194,6 +210,7 @@ def _download_llm(source: LlmSettings, weights: Path, stage: Path) -> str | None
 
         needed = hub.safetensors_files(source, files)
         raw = stage / "safetensors"
+        _clear(stage, keep=raw)
         # The small files show whether the model converts, before gigabytes are downloaded.
         hub.download(source, commit, [name for name in needed if not name.endswith(".safetensors")], stage / "small")
         check_convertible(stage / "small", source.model)

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from cic_local.config import Profile
+from cic_local.config import ModelSource, Profile
 from cic_local.errors import CicError
-from cic_local.models import provenance, store
+from cic_local.models import provenance, store, verify
 
 PURPOSES = tuple(store.EXTRAS)
 
@@ -55,15 +55,32 @@ def needed(profile: Profile, weights: Path, purposes: Iterable[str] = ()) -> lis
 
 
 def everything(profile: Profile, weights: Path, purposes: Iterable[str] = ()) -> list[Model]:
-    """What is needed, then whatever else lies in the weights folder."""
-    asked = tuple(purposes)
-    models = [m for m in needed(profile, weights, (*asked, *PURPOSES)) if m.path or m.role in ("vision", "llm", *asked)]
-    seen = {provenance.folder_of(model.path) for model in models if model.path}
+    """What is needed, then whatever else lies in the weights folder. Here a path may be a model's remains."""
+    extras = {extra.model: extra for purpose in PURPOSES for extra in store.extras(purpose)}
+    sources: dict[str, ModelSource] = {"vision": profile.vision, "llm": profile.llm}
+    wanted, models = (*sources, *purposes), []
+    for model in needed(profile, weights, PURPOSES):
+        if model.path is None:
+            model = _model(model.role, model.name, _remains(sources.get(model.role) or extras[model.name], weights))
+        if model.path or model.role in wanted:
+            models.append(model)
+    seen = {_home(model.path) for model in models if model.path}
     for top in sorted(weights.glob("[!.]*/")):
         for folder in [top] if _is_model(top) else filter(_is_model, sorted(top.glob("[!.]*/"))):
             if folder not in seen:
                 models.append(_model("other", folder.relative_to(weights).as_posix().replace("--", "/", 1), folder))
     return models
+
+
+def _remains(source: ModelSource, weights: Path) -> Path | None:
+    """A folder that has lost the very files by which its model is found."""
+    folders = filter(_is_model, store.folders(source, weights))
+    return next((folder for folder in folders if verify.problems(folder, hashes=False)), None)
+
+
+def _home(path: Path) -> Path:
+    folder = provenance.folder_of(path)
+    return folder if folder.is_dir() else folder.parent
 
 
 def _is_model(folder: Path) -> bool:
@@ -77,5 +94,8 @@ def _model(role: str, name: str, path: Path | None) -> Model:
     # Verifying reports a record that cannot be read.
     with suppress(CicError):
         record = provenance.read(folder)
+    # The card beside a GGUF file speaks for it only in a folder of the model's name.
+    if folder.is_file() and folder.parent.name.endswith(name.rpartition("/")[2]):
+        folder = folder.parent
     licence = (record and record.licence) or provenance.stated_licence(folder)
     return Model(role, name, path, record.revision if record else None, licence)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from cic_local.errors import CicError
@@ -18,6 +20,26 @@ def is_eight_bit(folder: Path) -> bool:
 
 def save_eight_bit(folder: Path, target: Path) -> None:
     """Works on the CPU, so the packing machine needs no GPU."""
+    with _hub_closed():
+        _save(folder, target)
+    for path in folder.iterdir():
+        if path.is_file() and ".safetensors" not in path.name and not (target / path.name).exists():
+            shutil.copyfile(path, target / path.name)
+
+
+@contextmanager
+def _hub_closed() -> Iterator[None]:
+    """On some CPUs, importing bitsandbytes asks the Hub for a kernel, which would be remote code."""
+    from huggingface_hub import constants
+
+    before, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_OFFLINE = before
+
+
+def _save(folder: Path, target: Path) -> None:
     import torch
     from safetensors import SafetensorError
     from transformers import BitsAndBytesConfig, Blip2ForConditionalGeneration
@@ -25,7 +47,8 @@ def save_eight_bit(folder: Path, target: Path) -> None:
     try:
         model, report = Blip2ForConditionalGeneration.from_pretrained(
             folder,
-            dtype=torch.float16,
+            # With float16, transformers would keep T5's `wo` layers in float32, a gigabyte more.
+            dtype=torch.bfloat16,
             device_map={"": "cpu"},
             quantization_config=BitsAndBytesConfig(load_in_8bit=True),
             use_safetensors=True,
@@ -41,6 +64,3 @@ def save_eight_bit(folder: Path, target: Path) -> None:
     except (SafetensorError, ValueError, RuntimeError, ImportError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise CicError(f"{folder} cannot be saved in 8-bit ({reason}): fetch without --8bit") from None
-    for path in folder.iterdir():
-        if path.is_file() and ".safetensors" not in path.name and not (target / path.name).exists():
-            shutil.copyfile(path, target / path.name)

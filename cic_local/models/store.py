@@ -102,7 +102,7 @@ def model_folder(source: ModelSource, weights: Path) -> Path:
     return weights / re.sub(r"[^\w.-]", "--", "/".join(filter(None, parts)))
 
 
-def _folders(source: ModelSource, weights: Path) -> list[Path]:
+def folders(source: ModelSource, weights: Path) -> list[Path]:
     """Where a fetch puts the model, then the names that a copy made by hand may have."""
     fetched = model_folder(source, weights)
     if local_path(source):
@@ -128,7 +128,7 @@ def copied_safetensors(source: LlmSettings, weights: Path) -> Path | None:
 def find_vision(source: ModelSource, weights: Path) -> Path | None:
     """The folder of a vision model, or of any other that is kept as safetensors."""
     local = local_path(source)
-    if found := next(filter(_has_safetensors, [local] if local else _folders(source, weights)), None):
+    if found := next(filter(_has_safetensors, [local] if local else folders(source, weights)), None):
         return found
     if local:
         raise CicError(f"{local} is not a model folder: it needs config.json and .safetensors weights")
@@ -144,7 +144,7 @@ def find_llm(source: LlmSettings, weights: Path) -> Path | None:
         if source.file or not _has_safetensors(local):
             wanted = source.file or "a .gguf file, or config.json and .safetensors weights"
             raise CicError(f"{local} lacks {wanted}: copy the model there, or correct [llm] in the profile")
-    return next(filter(None, (_gguf_in(folder, source.file) for folder in _folders(source, weights))), None)
+    return next(filter(None, (_gguf_in(folder, source.file) for folder in folders(source, weights))), None)
 
 
 def _has_safetensors(folder: Path) -> bool:

@@ -13,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 from cic_local.errors import CicError
 from cic_local.models import provenance
 
+_PICKLES = (".bin", ".pt", ".pth", ".ckpt")
 _LFS_START = b"version https://git-lfs"
 _LFS = "a Git LFS pointer, not the file itself (`git lfs pull` gets it)"
 
@@ -29,7 +30,7 @@ def problems(folder: Path, *, hashes: bool = True) -> list[str]:
         record = provenance.read(home)
     except CicError as error:
         return [str(error)]
-    if record:
+    if record and (folder == home or folder.relative_to(home).as_posix() in record.files):
         faults = ((home / name, _fault(home / name, expected, hashes)) for name, expected in record.files.items())
         return [f"{path}: {fault}" for path, fault in faults if fault]
     if folder.is_file():
@@ -50,6 +51,8 @@ def _unrecorded(folder: Path) -> Iterator[str]:
     if not any(path.suffix == ".gguf" for path in files) and not (folder / "config.cfg").is_file():
         files.add(folder / "config.json")
         if not any(path.suffix == ".safetensors" for path in files):
+            if pickled := sorted(path for path in folder.glob("[!.]*") if path.suffix in _PICKLES):
+                yield f"{pickled[0]}: pickled weights, which are never loaded (copy the .safetensors files)"
             files.add(folder / "model.safetensors")
     yield from (f"{path}: {fault}" for path in sorted(files) if (fault := _fault(path)))
 
