@@ -21,6 +21,7 @@ from cic_local.cli.options import weights_option
     "--for", "purposes", type=click.Choice(["questions", "eval"]), multiple=True, help="Add that task's models."
 )
 @click.option("--8bit", "eight_bit", is_flag=True, help="Carry BLIP-2 already in 8-bit.")
+@click.option("--no-avx2", is_flag=True, help="For a far machine whose CPU lacks AVX2. Slower.")
 @weights_option
 def bundle(
     out: Path,
@@ -29,6 +30,7 @@ def bundle(
     models_only: bool,
     purposes: tuple[str, ...],
     eight_bit: bool,
+    no_avx2: bool,
     weights: Path | None,
 ) -> None:
     """Pack cic and its models for a machine with no network.
@@ -53,6 +55,7 @@ def bundle(
         models_only=models_only,
         purposes=purposes,
         eight_bit=eight_bit,
+        avx2=not no_avx2,
     )
     command = shlex.join(["python3", str(out / "install.py"), "TARGET"])
     click.echo(f"The {chosen.name} bundle is ready, {size / 1e9:.1f} GB. Install it with: {command}", err=True)

@@ -36,14 +36,15 @@ def gpu_architectures() -> list[str]:
     return sorted({number for number in report.replace(".", "").split() if number.isdecimal()})
 
 
-def cmake_flags(cuda_architectures: Sequence[str] = (), *, avx2: bool = False) -> list[str]:
+def cmake_flags(cuda_architectures: Sequence[str] = (), *, avx2: bool | None = None) -> list[str]:
     """Flags for a build that is not tuned to this CPU, so that the wheel runs on other machines.
 
-    AVX2 is used if this CPU has it, or if `avx2` asks for it.
+    Unless `avx2` settles it, AVX2 is used if this CPU has it.
     """
     flags = ["-DGGML_NATIVE=OFF"]
     if baseline_features():
-        flags += [f"-DGGML_{name}={'ON' if avx2 or _has_avx2() else 'OFF'}" for name in _AVX2_FAMILY]
+        wanted = _has_avx2() if avx2 is None else avx2
+        flags += [f"-DGGML_{name}={'ON' if wanted else 'OFF'}" for name in _AVX2_FAMILY]
     flags += ["-DLLAVA_BUILD=OFF", f"-DGGML_CUDA={'ON' if cuda_architectures else 'OFF'}"]
     if cuda_architectures:
         flags.append(f"-DCMAKE_CUDA_ARCHITECTURES={';'.join(cuda_architectures)}")

@@ -20,6 +20,8 @@ import subprocess
 import sysconfig
 import venv
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any  # noqa: F401
 
@@ -57,35 +59,47 @@ def this_machine():
     return {"python": python, "platform": platform.system() + " " + platform.machine(), "libc": platform.libc_ver()}
 
 
+def manifest_digest(bundle):
+    # type: (Path) -> bytes
+    """In the format that `sha256sum --check` reads."""
+    return (sha256(bundle / "manifest.json") + "  manifest.json\n").encode()
+
+
 def read_manifest(bundle):
     # type: (Path) -> dict[str, Any]
     try:
-        if sha256(bundle / "manifest.json").encode() != (bundle / "manifest.sha256").read_bytes()[:64]:
+        if manifest_digest(bundle) != (bundle / "manifest.sha256").read_bytes():
             raise Refusal("manifest.json does not match manifest.sha256: copy the bundle again")
         manifest = json.loads((bundle / "manifest.json").read_bytes())
     except (OSError, ValueError) as error:
         raise Refusal("The manifest cannot be read (%s): copy the bundle again" % error)
     if manifest.get("version") != VERSION:
-        raise Refusal("manifest.json is of another version: use the install.py that came with it")
+        raise Refusal(
+            "manifest.json was written by a newer cic than this installer: use the install.py that came with it"
+        )
     return manifest
+
+
+def fault(bundle, name, expected):
+    # type: (Path, str, dict[str, Any]) -> str | None
+    path, parts = bundle / name, PurePosixPath(name)
+    try:
+        if parts.is_absolute() or ".." in parts.parts or not path.resolve().is_relative_to(bundle):
+            return name + " leads outside the bundle"
+        if not path.is_file():
+            return name + " is missing"
+        if path.stat().st_size < expected["size"]:
+            return name + " is cut off"
+        return name + " has changed" if sha256(path) != expected["sha256"] else None
+    except OSError as error:
+        return "%s cannot be read: %s" % (name, error.strerror)
 
 
 def check_files(bundle, manifest):
     # type: (Path, dict[str, Any]) -> None
-    problems = []
-    for name, expected in manifest["files"].items():
-        path, parts = bundle / name, PurePosixPath(name)
-        try:
-            if parts.is_absolute() or ".." in parts.parts or not path.resolve().is_relative_to(bundle):
-                problems.append(name + " leads outside the bundle")
-            elif not path.is_file():
-                problems.append(name + " is missing")
-            elif path.stat().st_size < expected["size"]:
-                problems.append(name + " is cut off")
-            elif sha256(path) != expected["sha256"]:
-                problems.append(name + " has changed")
-        except OSError as error:
-            problems.append("%s cannot be read: %s" % (name, error.strerror))
+    with ThreadPoolExecutor(2) as pool:
+        faults = pool.map(lambda name: fault(bundle, name, manifest["files"][name]), manifest["files"])
+        problems = list(filter(None, faults))
     if problems:
         raise Refusal("The bundle is damaged, so nothing was installed. Copy it again.\n  " + "\n  ".join(problems))
 
@@ -96,8 +110,8 @@ def check_machine(wanted):
     for key in ("platform", "python"):
         if here[key] != wanted[key]:
             raise Refusal(
-                "The bundle is for %s, and this is %s: use that, or make a bundle with %s"
-                % (wanted[key], here[key], here[key])
+                "The bundle is for %s, and this is %s: install it with %s, or make it again with %s"
+                % (wanted[key], here[key], wanted[key], here[key])
             )
     have, need = ([int(n) for n in libc[1].split(".") if n.isdecimal()] for libc in (here["libc"], wanted["libc"]))
     if here["libc"][0] != wanted["libc"][0] or have < need:
@@ -109,13 +123,16 @@ def check_machine(wanted):
     if cpuinfo.exists():
         lacking = sorted(set(wanted["cpu_features"]) - set(cpuinfo.read_text().split()))
         if lacking:
-            raise Refusal("This CPU lacks %s, which the bundle needs: use a newer machine" % ", ".join(lacking))
+            raise Refusal("This CPU lacks %s: make the bundle again with --no-avx2" % ", ".join(lacking))
 
 
 def installed_environment(target):
     # type: (Path) -> Path | None
     """The Python environment of an earlier installation. Anybody else's folder is refused."""
     if (target / MARKER).is_file():
+        with suppress(ValueError):
+            if json.loads((target / MARKER).read_bytes())["version"] > VERSION:
+                raise Refusal("%s was installed by a newer cic: use a newer bundle, or name a new folder" % target)
         return next((done.parent for done in sorted(target.glob("env-*/cic-ready"))), None)
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise Refusal("%s exists and is no installation of cic: name a new or empty folder" % target)
@@ -151,6 +168,12 @@ def packages_of(environment):
     return Path(sysconfig.get_path("platlib", "venv", {"base": str(environment), "platbase": str(environment)}))
 
 
+def cic_command(environment):
+    # type: (Path) -> list[Path]
+    """Through Python, as the first line that pip gives a script breaks on a path with a dollar sign or a quote."""
+    return [environment / "bin" / "python", environment / "bin" / "cic"]
+
+
 def install_packages(bundle, manifest, environment):
     # type: (Path, dict[str, Any], Path) -> None
     wheels = [bundle / name for name in manifest["files"] if name.startswith("wheels/")]
@@ -161,14 +184,15 @@ def install_packages(bundle, manifest, environment):
     pip = next(wheel for wheel in wheels if wheel.name.startswith("pip-")) / "pip"
     options = ["--no-index", "--no-deps", "--no-compile", "--no-cache-dir", "--disable-pip-version-check"]
     run([python, "-I", pip, "install"] + options + wheels, "pip could not install the packages:")
-    # llama.cpp needs OpenMP, which a system with no compiler often lacks.
+    # llama.cpp needs OpenMP and perhaps CUDA, which a system with no compiler often lacks. PyTorch brings both.
     packages = packages_of(environment)
-    for library in packages.glob("torch/lib/libgomp.so.1"):
-        shutil.copyfile(library, packages / "llama_cpp" / "lib" / library.name)
+    for pattern in ("torch/lib/libgomp.so.1", "nvidia/*/lib/libcudart.so.*", "nvidia/*/lib/libcublas*.so.*"):
+        for library in packages.glob(pattern):
+            (packages / "llama_cpp" / "lib" / library.name).symlink_to(library)
     run(
-        [python, "-I", "-c", "import torch, llama_cpp"],
-        "PyTorch or llama.cpp cannot load. Install the system library named below (on Debian, libstdc++6 or "
-        "libgomp1), or make the bundle on a system like this one:",
+        [python, "-I", "-c", "import llama_cpp, torch"],
+        "PyTorch or llama.cpp cannot load. Install the system library named below (libcuda comes with NVIDIA's "
+        "driver), or make the bundle on a system like this one:",
     )
 
 
@@ -187,7 +211,7 @@ def caption_sample(manifest, environment, stage):
     say("Captioning a sample photo")
     sample = packages_of(environment) / "sklearn" / "datasets" / "images" / "china.jpg"
     options = ["--profile", stage / manifest["profile"], "--weights", stage / "weights"]
-    return run([environment / "bin" / "cic", "caption", sample] + options, "The sample could not be captioned:")
+    return run(cic_command(environment) + ["caption", sample] + options, "The sample could not be captioned:")
 
 
 def switch_over(manifest, environment, stage, target):
@@ -197,18 +221,20 @@ def switch_over(manifest, environment, stage, target):
         vision = json.dumps(str(target / manifest["local_vision"]), ensure_ascii=False)
         profile.write_bytes(profile.read_bytes().replace(json.dumps(VISION_PLACEHOLDER).encode(), vision.encode()))
     (stage / "bin").mkdir()
-    for name in ("cic", "python"):
-        paths = (target / "weights", target / manifest["profile"], environment / "bin" / name)
-        (stage / "bin" / name).write_bytes(os.fsencode(LAUNCHER % tuple(shlex.quote(str(path)) for path in paths)))
+    for name, command in (("cic", cic_command(environment)), ("python", [environment / "bin" / "python"])):
+        blanks = ([target / "weights"], [target / manifest["profile"]], command)
+        launcher = LAUNCHER % tuple(shlex.join(map(str, paths)) for paths in blanks)
+        (stage / "bin" / name).write_bytes(os.fsencode(launcher))
         (stage / "bin" / name).chmod(0o755)
     # Entry by entry, so that models from earlier bundles and the user's own files stay.
-    for folder in ("weights", "profile", "bin"):
-        (target / folder).mkdir(exist_ok=True)
-        for new in list((stage / folder).iterdir()):
-            old = target / folder / new.name
-            if old.is_dir():
-                old.rename(stage / ("old-" + folder + "-" + new.name))
-            new.replace(old)
+    others = [path.relative_to(stage) for folder in ("profile", "bin") for path in (stage / folder).iterdir()]
+    for number, entry in enumerate(manifest["weights"] + others):
+        old = target / entry
+        old.parent.mkdir(parents=True, exist_ok=True)
+        if old.is_dir():
+            old.rename(stage / ("old-%d" % number))
+        (stage / entry).replace(old)
+    (target / "weights").mkdir(exist_ok=True)
     (environment / "cic-ready").touch()
     (target / MARKER).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
 

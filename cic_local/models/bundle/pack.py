@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import importlib.util
 import json
 import logging
@@ -18,7 +19,7 @@ import tomlkit
 
 from cic_local.config import CONFIGS, Profile, find_config
 from cic_local.errors import CicError
-from cic_local.models import inventory, llama_wheel, store, verify
+from cic_local.models import inventory, llama_wheel, provenance, store, verify
 from cic_local.models.bundle import install, wheels
 from cic_local.models.fetch import fetch
 
@@ -37,40 +38,45 @@ def pack(
     models_only: bool = False,
     purposes: Sequence[str] = (),
     eight_bit: bool = False,
+    avx2: bool = True,
 ) -> int:
     """Write the bundle, and return its size in bytes."""
     out = out.resolve()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise CicError(f"{out} exists and is not empty: name a new folder")
-    cuda_llama = target == "cuda" and wheels.can_build_for_cuda()
+    if target == "cpu" and any(device.startswith("cuda") for device in (profile.vision.device, profile.llm.device)):
+        raise CicError(f'Profile {profile.name} asks for a GPU: add --target cuda, or set its devices to "auto"')
+    cuda_llama = False
     if not models_only:
-        _check_packer(target, cuda_llama)
+        _check_packer(target)
+        cuda_llama = target == "cuda" and _llama_gets_cuda(profile)
     own_files = [find_config("questions", profile.questions), *profile.glossary]
     if missing := next((path for path in own_files if not path.is_file()), None):
         raise CicError(f"The glossary {missing} does not exist: correct `glossary` in the profile")
 
-    fetch(profile, weights, tuple(purposes), eight_bit)
-    models = [model for model in inventory.needed(profile, weights, tuple(purposes)) if model.path]
-    places = {model.path: _place(model.path, profile, weights) for model in models if model.path}
-    for source, _ in places.values():
-        if (source / "cic-model.json").exists() and (problems := verify.problems(source)):
-            raise CicError(f"{source} is damaged ({'; '.join(problems)}): delete it and try again")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    needed = sum(file.stat().st_size for source, _ in places.values() for file in _files(source))
-    _check_disk(out, needed + (0 if models_only else _WHEEL_BYTES[target]))
-
     with _staged(out) as stage:
-        if not models_only:
-            wheels.gather(stage / "wheels", cuda_torch=target == "cuda", cuda_llama=cuda_llama)
+        fetch(profile, weights, tuple(purposes), eight_bit)
+        models = [model for model in inventory.needed(profile, weights, tuple(purposes)) if model.path]
+        places = dict(_place(model.path, profile, weights) for model in models if model.path)
+        for source in places:
+            if problems := verify.problems(source):
+                raise CicError(f"{'; '.join(problems)}. Copy the model again, or use `cic models fetch --repair`")
+        needed = sum(file.stat().st_size for source in places for file in _files(source))
+        _check_disk(out, needed + (0 if models_only else _WHEEL_BYTES[target]))
+
+        # The models go first, so that a drive that cannot hold them fails before a long compile.
         log.info("Copying the models")
-        for source, name in places.values():
+        for source, name in places.items():
             _copy(source, stage / name)
+        if not models_only:
+            wheels.gather(stage / "wheels", cuda_torch=target == "cuda", cuda_llama=cuda_llama, avx2=avx2)
         _copy(Path(install.__file__), stage / "install.py")
         manifest = {
             "version": install.VERSION,
             "cic": metadata.version("cic-local"),
-            "machine": None if models_only else _machine(target, cuda_llama),
+            "machine": None if models_only else _machine(target, cuda_llama, avx2),
             **_write_profile(profile, weights, stage),
+            "weights": sorted(name for name in places.values() if name.startswith("weights/")),
             "models": [
                 {"role": m.role, "source": m.name, "revision": m.revision, "licence": m.licence} for m in models
             ],
@@ -78,16 +84,25 @@ def pack(
         return write_manifest(stage, manifest)
 
 
-def _check_packer(target: str, cuda_llama: bool) -> None:
+def _check_packer(target: str) -> None:
     if sys.platform == "win32" or (target == "cuda" and sys.platform != "linux"):
         raise CicError(f"A {target} bundle cannot be made on this system: make it on Linux")
     if not importlib.util.find_spec("pip"):
         raise CicError(f"A bundle's wheels are gathered with pip: run `{sys.executable} -m ensurepip`")
-    if target == "cuda" and not cuda_llama:
-        log.warning(
-            "The language model will run on the CPU there, as this machine has no nvcc to build llama.cpp for CUDA. "
-            "The vision model will use the GPU. For both, install the CUDA toolkit here and make the bundle again"
-        )
+
+
+def _llama_gets_cuda(profile: Profile) -> bool:
+    if profile.llm.device == "cpu":
+        log.warning("The language model will run on the CPU there, as profile %s asks", profile.name)
+        return False
+    why = wheels.why_no_cuda_llama()
+    if why and profile.llm.device == "cuda":
+        raise CicError(f"Profile {profile.name} puts the language model on the GPU, but {why}")
+    if why:
+        log.warning("The language model will run on the CPU there, as %s. The vision model will use the GPU", why)
+    else:
+        log.info("llama.cpp is built for CUDA, once, which is slow. CIC_LLAMA_CUDA=0 leaves the LLM on the CPU")
+    return not why
 
 
 def _check_disk(out: Path, needed: float) -> None:
@@ -96,21 +111,21 @@ def _check_disk(out: Path, needed: float) -> None:
         raise CicError(f"{out} needs about {needed / 1e9:.1f} GB and has {free / 1e9:.1f} GB free: make room")
 
 
-def _machine(target: str, cuda_llama: bool) -> dict[str, Any]:
-    features = llama_wheel.baseline_features()
+def _machine(target: str, cuda_llama: bool, avx2: bool) -> dict[str, Any]:
+    features = llama_wheel.baseline_features() if avx2 else []
     return {**install.this_machine(), "cpu_features": features, "torch": target, "llama_cpp_cuda": cuda_llama}
 
 
 def _place(path: Path, profile: Profile, weights: Path) -> tuple[Path, str]:
     """What to copy for the model at this path, and where it goes in the bundle."""
     if store.local_path(profile.vision) and path == store.vision_path(profile, weights):
-        return path, f"profile/vision-model/{path.name}"
-    if store.local_path(profile.llm) and (gguf := store.llm_path(profile, weights)).is_relative_to(path):
-        return gguf, f"profile/language-model/{gguf.name}"
+        return path, f"profile/{profile.name}-files/vision-model/{path.name}"
+    if store.local_path(profile.llm) and path == store.llm_path(profile, weights):
+        return path, f"profile/{profile.name}-files/language-model/{path.name}"
     if path == store.spacy_path(weights):
         return path, f"weights/{store.SPACY_MODEL}"
-    folder = path.relative_to(weights).parts[0]
-    return weights / folder, f"weights/{folder}"
+    source = provenance.folder_of(path)
+    return source, f"weights/{source.relative_to(weights).as_posix()}"
 
 
 def _write_profile(profile: Profile, weights: Path, stage: Path) -> dict[str, str | None]:
@@ -118,8 +133,9 @@ def _write_profile(profile: Profile, weights: Path, stage: Path) -> dict[str, st
     data = profile.model_dump(mode="json", exclude={"name"}, exclude_none=True)
 
     def carried(path: Path, folder: str) -> str:
-        _copy(path, stage / "profile" / folder / path.name)
-        return f"./{folder}/{path.name}"
+        place = f"{profile.name}-files/{folder}/{path.name}"
+        _copy(path, stage / "profile" / place)
+        return f"./{place}"
 
     if not (bank := find_config("questions", profile.questions)).is_relative_to(CONFIGS):
         data["questions"] = carried(bank, "question-bank")
@@ -145,7 +161,7 @@ def write_manifest(folder: Path, manifest: dict[str, Any]) -> int:
     files = {p.relative_to(folder).as_posix(): {"size": n, "sha256": install.sha256(p)} for p, n in sizes.items()}
     path = folder / "manifest.json"
     path.write_text(json.dumps({**manifest, "files": files}, indent=2) + "\n", encoding="utf-8")
-    (folder / "manifest.sha256").write_text(f"{install.sha256(path)}  manifest.json\n", encoding="utf-8")
+    (folder / "manifest.sha256").write_bytes(install.manifest_digest(folder))
     return sum(sizes.values())
 
 
@@ -169,13 +185,17 @@ def _staged(out: Path) -> Iterator[Path]:
     # An existing folder may be a drive's mount point, which cannot be replaced.
     inside = out.exists()
     stage = (out if inside else out.parent) / f".cic-bundle-{secrets.token_hex(4)}.partial"
-    stage.mkdir()
     try:
+        stage.mkdir(parents=True)
         yield stage
         if inside:
             for entry in sorted(stage.iterdir(), key=lambda path: path.name == "install.py"):
                 entry.rename(out / entry.name)
         else:
             stage.rename(out)
+    except OSError as error:
+        if error.errno == errno.EFBIG:
+            raise CicError(f"{out} cannot hold so large a file (FAT32 stops at 4 GB): use an exFAT drive") from None
+        raise CicError(f"Cannot make the bundle in {out} ({error}): put that right, or name another folder") from None
     finally:
         shutil.rmtree(stage, ignore_errors=True)

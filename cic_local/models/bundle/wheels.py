@@ -6,11 +6,13 @@ import base64
 import hashlib
 import logging
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
 
@@ -27,10 +29,23 @@ _CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 # Turing to Hopper. Later cards compile the last one's PTX.
 _CUDA_ARCHITECTURES = ("75", "80", "86", "89", "90")
 _TORCH_GPU_PACKAGES = ("nvidia-", "cuda-", "triton")
+# The CUDA of PyPI's PyTorch. The far machine has no toolkit, so llama.cpp uses PyTorch's CUDA libraries.
+_TORCH_CUDA = "13"
 
 
-def can_build_for_cuda() -> bool:
-    return bool(shutil.which("nvcc") or os.environ.get("CUDACXX"))
+def why_no_cuda_llama() -> str | None:
+    """Why a CUDA build of llama.cpp cannot be made here for the far machine, with the cure."""
+    if os.environ.get("CIC_LLAMA_CUDA") == "0":
+        return "CIC_LLAMA_CUDA is 0: unset it to build llama.cpp for CUDA"
+    cure = f"install CUDA toolkit {_TORCH_CUDA} here"
+    try:
+        report = subprocess.run([os.environ.get("CUDACXX") or "nvcc", "--version"], capture_output=True, text=True)
+    except OSError:
+        return f"this machine has no nvcc to build llama.cpp for CUDA: {cure}"
+    release = re.search(r"release (\d+)", report.stdout)
+    if not release or release[1] != _TORCH_CUDA:
+        return f"this machine's nvcc is not for CUDA {_TORCH_CUDA}, whose libraries come with PyTorch: {cure}"
+    return None
 
 
 def installed_versions() -> dict[str, str]:
@@ -54,21 +69,29 @@ def installed_versions() -> dict[str, str]:
     return {name: metadata.version(name) for name, _ in sorted(seen) if name != "cic-local"}
 
 
-def gather(folder: Path, *, cuda_torch: bool, cuda_llama: bool) -> None:
+def gather(folder: Path, *, cuda_torch: bool, cuda_llama: bool, avx2: bool) -> None:
     folder.mkdir()
     versions = installed_versions()
     torch, llama = versions.pop("torch").partition("+")[0], versions.pop("llama-cpp-python")
-    flags = llama_wheel.cmake_flags(_CUDA_ARCHITECTURES if cuda_llama else (), avx2=True)
+    flags = llama_wheel.cmake_flags(_CUDA_ARCHITECTURES if cuda_llama else (), avx2=avx2)
     try:
         built = llama_wheel.wheel(llama, flags)
     except llama_wheel.BuildError as error:
         raise CicError(str(error)) from None
     shutil.copyfile(built, folder / built.name)
     log.info("Gathering the wheels of cic, PyTorch and %d other packages", len(versions))
-    project_wheel(folder)
     pins = [f"{name}=={version}" for name, version in versions.items()]
-    _pip_wheel(folder, "--no-deps", f"pip=={metadata.version('pip')}", *pins)
-    if cuda_torch:
+    with ThreadPoolExecutor() as pool:
+        project = pool.submit(project_wheel, folder)
+        _pip_wheel(folder, "--no-deps", f"pip=={metadata.version('pip')}", *pins)
+        _torch_wheels(folder, torch, pins, cuda_torch)
+        project.result()
+    if cuda_llama and not any(folder.glob(f"nvidia_cuda_runtime-{_TORCH_CUDA}.*")):
+        raise CicError(f"PyTorch {torch} does not bring CUDA {_TORCH_CUDA}: set CIC_LLAMA_CUDA=0, and try again")
+
+
+def _torch_wheels(folder: Path, torch: str, pins: list[str], cuda: bool) -> None:
+    if cuda:
         with tempfile.TemporaryDirectory() as scratch:
             constraints = Path(scratch, "constraints.txt")
             constraints.write_text("\n".join(pins), encoding="utf-8")
