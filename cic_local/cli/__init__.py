@@ -11,6 +11,7 @@ import click
 
 from cic_local.cli.bundle import bundle
 from cic_local.cli.caption import caption
+from cic_local.cli.doctor import doctor
 from cic_local.cli.evaluate import calibrate, evaluate
 from cic_local.cli.export import export
 from cic_local.cli.models import models
@@ -51,5 +52,5 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
-for _command in (caption, export, models, bundle, evaluate, calibrate):
+for _command in (caption, export, models, doctor, bundle, evaluate, calibrate):
     main.add_command(_command)

@@ -1,0 +1,32 @@
+"""`cic doctor`: is this machine ready to caption?"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from cic_local.cli.options import profile_option, weights_option
+
+
+@click.command()
+@profile_option
+@weights_option
+def doctor(profile: str | None, weights: Path | None) -> None:
+    """Check the GPU, the libraries and the models.
+
+    Each problem comes with its cure. The exit status is 2 if one would stop captioning, and 0 with warnings alone.
+    """
+    from cic_local.doctor import diagnose
+    from cic_local.errors import CicError
+    from cic_local.models.store import weights_dir
+
+    stopped = []
+    for finding in diagnose(profile, weights_dir(weights)):
+        click.echo(f"{finding.level:8} {finding.topic:13} {finding.text}")
+        if finding.cure:
+            click.echo(f"{'':22} Cure: {finding.cure}")
+        if finding.level == "problem":
+            stopped.append(finding.topic)
+    if stopped:
+        raise CicError(f"Not ready to caption ({', '.join(dict.fromkeys(stopped))}): see the cures above")
