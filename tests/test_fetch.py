@@ -1,5 +1,6 @@
 """Fetching, against a loopback stand-in for Hugging Face and GitHub."""
 
+import errno
 import hashlib
 import io
 import json
@@ -10,16 +11,20 @@ import socket
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
+from click.testing import CliRunner
 from huggingface_hub import constants
 
 from cic_local import config
+from cic_local.cli import main
 from cic_local.config import load_profile
 from cic_local.errors import CicError
 from cic_local.models import fetch as fetching
-from cic_local.models import store
+from cic_local.models import provenance, store, verify
 from cic_local.models.fetch import fetch
 
 COMMIT = "a" * 40
@@ -228,3 +233,143 @@ def test_the_order_of_weights_folders(monkeypatch, tmp_path):
     assert store.weights_dir() == config.CHECKOUT / "weights"
     monkeypatch.setattr(config, "CHECKOUT", None)
     assert store.weights_dir().parts[-2:] == ("cic", "weights")
+
+
+def models(command, profile, weights, *options):
+    arguments = ["models", command, "--profile", profile.argument, "--weights", str(weights), *options]
+    return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+
+def test_progress_goes_to_stderr(server, make_profile, weights):
+    result = models("fetch", make_profile(), weights)
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert "1/3 model.safetensors (6 bytes)" in result.stderr
+    assert models("fetch", make_profile(), weights, "--quiet").output == ""
+
+
+@pytest.mark.parametrize("purposes", [["questions"], ["eval"], ["eval", "questions"]])
+def test_other_jobs_models_come_on_request_only(server, make_profile, weights, purposes):
+    for extra in (*store.extras("questions"), *store.extras("eval")):
+        publish(server, extra.model, VISION | {"1_Pooling/config.json": b"{}"} | dict.fromkeys(UNWANTED, b"unwanted"))
+    assert models("fetch", make_profile(), weights, *(f"--for={purpose}" for purpose in purposes)).exit_code == 0
+    for purpose, extras in store.EXTRAS.items():
+        for extra in extras:
+            if purpose in purposes:
+                record = provenance.read(store.extra_path(extra.model, weights))
+                assert set(record.files) == {*VISION, "1_Pooling/config.json"}
+            else:
+                with pytest.raises(CicError, match=f"--for {purpose}"):
+                    store.extra_path(extra.model, weights)
+
+
+def test_a_full_disk_is_refused_before_the_download(server, make_profile, weights, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=9))
+    with pytest.raises(CicError, match=r"org/eyes needs 10 bytes.*9 bytes free"):
+        fetch(make_profile(), weights)
+    assert not list(weights.rglob("*.safetensors"))
+
+
+def test_an_interruption_at_the_last_step_leaves_no_model(server, make_profile, weights, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(provenance, "record", interrupt)
+        assert models("fetch", make_profile(), weights).exit_code == 130
+    assert store.find_vision(make_profile().vision, weights) is None
+    assert models("fetch", make_profile(), weights).exit_code == 0
+    assert models("verify", make_profile(), weights).exit_code == 0
+
+
+@pytest.mark.parametrize(("damage", "options"), [(b"vis", []), (None, []), (b"VISION", ["--repair"])])
+def test_damage_is_repaired_from_the_pinned_commit(server, make_profile, weights, damage, options):
+    fetch(make_profile(), weights)
+    server.pages["/api/models/org/eyes"] = json.dumps({"id": "org/eyes", "sha": "b" * 40, "siblings": []}).encode()
+    file = weights / "org--eyes" / "model.safetensors"
+    file.write_bytes(damage) if damage else file.unlink()
+    assert models("fetch", make_profile(), weights, *options).exit_code == 0
+    assert file.read_bytes() == b"vision"
+    assert provenance.read(file.parent).revision == COMMIT
+    assert not list((weights / ".partial").glob("org*"))
+
+
+def test_a_failed_repair_keeps_the_old_files(server, make_profile, weights):
+    fetch(make_profile(), weights)
+    (weights / "org--eyes" / "tokenizer.json").unlink()
+    server.pages.clear()
+    assert models("fetch", make_profile(), weights).exit_code == 2
+    assert (weights / "org--eyes" / "model.safetensors").read_bytes() == b"vision"
+
+
+def test_a_read_only_folder_serves_until_a_model_is_missing(server, make_profile, weights, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    fetch(make_profile(), weights)
+    before = {path: path.stat().st_mtime_ns for path in (weights, *weights.rglob("*"))}
+    # Permissions do not bind root, who runs CI.
+    monkeypatch.setattr(Path, "mkdir", refuse)
+    assert [models(command, make_profile(), weights).exit_code for command in ("fetch", "list", "verify")] == [0, 0, 0]
+    result = models("fetch", make_profile(), weights, "--for", "questions")
+    assert result.exit_code == 2 and "Read-only" in result.stderr and "--weights" in result.stderr
+    assert {path: path.stat().st_mtime_ns for path in (weights, *weights.rglob("*"))} == before
+
+
+def test_8bit_is_for_blip2_alone(server, make_profile, weights):
+    result = models("fetch", make_profile(), weights, "--8bit")
+    assert result.exit_code == 2 and "is for BLIP-2" in result.stderr
+    assert server.requests == []
+
+
+MIXED_TYPES = pytest.mark.xfail(strict=True, reason="the loader leaves unquantised weights in their saved type")
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", *(pytest.param(t, marks=MIXED_TYPES) for t in ("float32", "float16"))])
+@pytest.mark.parametrize(("family", "fetched_before"), [("t5", False), ("opt", True)])
+def test_blip2_saved_in_8bit_scores_as_one_quantised_on_loading(
+    server, tmp_path, weights, monkeypatch, family, fetched_before, dtype
+):
+    import torch
+    from PIL import Image
+    from random_blip2 import save_random_blip2
+    from safetensors.torch import load_file
+
+    from cic_local.backends.loading import load_vision
+    from cic_local.backends.protocols import Ask
+
+    # The machine that loads the model need not have the float type of the one that saved it.
+    monkeypatch.setattr("cic_local.backends.loading.native_dtype", lambda _: getattr(torch, dtype))
+    original = save_random_blip2(tmp_path / "original", family)
+    # Code that a loader which trusted the repository would run.
+    config = json.loads((original / "config.json").read_text()) | {"auto_map": {"AutoModel": "modeling.Model"}}
+    (original / "config.json").write_text(json.dumps(config))
+    (original / "modeling.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    publish(server, "org/blip", {path.name: path.read_bytes() for path in original.iterdir()})
+    (tmp_path / "p.toml").write_text(
+        'extends = "blip2"\n[vision]\nmodel = "org/blip"\ndevice = "cpu"\n[llm]\nmodel = "org/words"\nfile = "q4.gguf"'
+    )
+    profile = load_profile(tmp_path / "p.toml")
+    if fetched_before:
+        fetch(profile, weights)
+    result = models("fetch", profile, weights, "--8bit")
+    assert result.exit_code == 0
+    assert ("non-commercial" in result.stderr) == (family == "opt")
+
+    saved = store.vision_path(profile, weights)
+    assert verify.problems(saved) == [] and provenance.read(saved).revision == COMMIT
+    assert [path.name for path in weights.rglob("*.safetensors")] == ["model.safetensors"]
+    assert torch.int8 in {tensor.dtype for tensor in load_file(saved / "model.safetensors").values()}
+    assert (saved / "model.safetensors").stat().st_size < (original / "model.safetensors").stat().st_size / 2
+    server.requests.clear()
+    fetch(profile, weights, eight_bit=True)
+    assert server.requests == []
+
+    def scores(folder):
+        vision = load_vision(profile.vision, folder)
+        encoded = vision.encode([Image.new("RGB", (32, 32), colour) for colour in ("red", "blue")])
+        rows = vision.score([Ask(image, "Who?", "") for image in encoded], [("a", "b", "c")] * 2)
+        return torch.tensor([list(row.values()) for row in rows])
+
+    found, wanted = scores(saved), scores(original)
+    assert (found - wanted).abs().max() < (wanted[0] - wanted[1]).abs().max() / 3
+    assert not (tmp_path / "ran").exists() and not (saved / "modeling.py").exists()

@@ -75,7 +75,7 @@ def test_a_copy_by_hand_is_checked_by_its_structure(weights, name, fault):
     result = models("verify")
     (line,) = (line for line in result.stdout.splitlines() if line.startswith(f"{file}: "))
     assert result.exit_code == 2 and fault in line.removeprefix(str(file))
-    assert f"Copy {file.parent} again" in result.stderr
+    assert f"Copy {file.parent}" in result.stderr and "--repair" not in result.stderr
 
 
 def test_all_faults_are_named_at_once(weights):
