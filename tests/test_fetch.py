@@ -321,10 +321,7 @@ def test_8bit_is_for_blip2_alone(server, make_profile, weights):
     assert server.requests == []
 
 
-MIXED_TYPES = pytest.mark.xfail(strict=True, reason="the loader leaves unquantised weights in their saved type")
-
-
-@pytest.mark.parametrize("dtype", ["bfloat16", *(pytest.param(t, marks=MIXED_TYPES) for t in ("float32", "float16"))])
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32", "float16"])
 @pytest.mark.parametrize(("family", "fetched_before"), [("t5", False), ("opt", True)])
 def test_blip2_saved_in_8bit_scores_as_one_quantised_on_loading(
     server, tmp_path, weights, monkeypatch, family, fetched_before, dtype

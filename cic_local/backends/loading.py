@@ -129,9 +129,22 @@ def _load(backend: str, folder: Path, device: torch.device, dtype: torch.dtype, 
     # transformers would fill the gaps with random numbers.
     if missing := report["missing_keys"]:
         raise _damaged(folder, f"it lacks weights such as {min(missing)}")
+    if getattr(model, "is_loaded_in_8bit", False) and not quantization:
+        _restore_dtypes(model, dtype)
     if backend == "smolvlm":
         return SmolVlm(model, processor)
     return (Blip2Opt if model.config.use_decoder_only_language_model else Blip2T5)(model, processor)
+
+
+def _restore_dtypes(model: Any, dtype: torch.dtype) -> None:
+    """From an 8-bit checkpoint, transformers leaves each unquantised `weight` in the type that it was saved in."""
+    import torch
+
+    # The layers that transformers keeps in float32 when it quantises while loading.
+    wide = set(model._keep_in_fp32_modules or ()) if dtype == torch.float16 else set()
+    for name, parameter in model.named_parameters():
+        if parameter.is_floating_point() and name.endswith(".weight"):
+            parameter.data = parameter.data.to(torch.float32 if wide & set(name.split(".")) else dtype)
 
 
 def _damaged(folder: Path, cause: Exception | str) -> CicError:
