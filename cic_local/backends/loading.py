@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import logging
+import warnings
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +38,8 @@ def load_vision(settings: VisionSettings, folder: Path) -> Vision:
     precision = saved or _precision(settings, device)
     dtype = _dtype(precision, device)
     torch.set_num_threads(cpu_threads())
+    if precision == "8bit" and device.type == "cpu":
+        _avoid_slow_int8_kernel()
     try:
         vision = _load(settings.backend, folder, device, dtype, None if saved else _quantization(precision, dtype))
     except CicError:
@@ -96,6 +100,20 @@ def _dtype(precision: str, device: torch.device) -> torch.dtype:
         log.warning('This CPU only emulates 16-bit arithmetic: vision.precision "32bit" is faster, in twice the memory')
         return torch.bfloat16
     return dtype
+
+
+@cache
+def _avoid_slow_int8_kernel() -> None:
+    """With AVX-512, bitsandbytes calls torch's int8 product, which without VNNI is a scalar loop: 17 times slower."""
+    import torch
+
+    if torch.backends.cpu.get_cpu_capability() == "AVX512" and not torch.cpu.get_capabilities().get("avx512_vnni"):
+        import bitsandbytes  # noqa: F401
+
+        with warnings.catch_warnings(action="ignore"):
+            torch.library.register_kernel(
+                "bitsandbytes::int8_linear_matmul", "cpu", lambda a, b: (a.float() @ b.float().t()).to(torch.int32)
+            )
 
 
 def _quantization(precision: str, dtype: torch.dtype) -> Any:
