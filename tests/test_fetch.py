@@ -4,7 +4,6 @@ import errno
 import hashlib
 import io
 import json
-import logging
 import shlex
 import shutil
 import socket
@@ -182,7 +181,6 @@ def test_spacy_is_unpacked_from_its_wheel(server, make_profile, weights):
 @pytest.mark.parametrize("page", [None, b"<html>Sign in</html>"])
 def test_without_spacy_fetch_says_so_and_succeeds(server, make_profile, weights, caplog, monkeypatch, page):
     server.pages["/spacy.whl"] = page
-    monkeypatch.setattr(logging.getLogger("cic_local"), "propagate", True)
     fetch(make_profile(), weights)
     assert sum("rule matcher" in message for message in caplog.messages) == 1
     assert store.spacy_path(weights) is None

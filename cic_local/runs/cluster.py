@@ -187,7 +187,7 @@ def _session(address: str | None) -> Iterator[None]:
         context.enable_progress_bars = context.print_on_execution_start = False
         context.raise_original_map_exception = True
         for handler in logging.getLogger("ray.data").handlers:
-            if not isinstance(handler, logging.FileHandler):
+            if handler.name == "console":
                 handler.setLevel(logging.CRITICAL)
         yield
 
