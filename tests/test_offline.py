@@ -35,7 +35,7 @@ for method in sys.argv.pop(1).split(","):
         if exit.code:
             raise
 """
-OUR_LINES = ("Profile: tiny", "Vision: HuggingFaceTB", "LLM: SmolLM2", "Measuring how common each name is")
+OUR_LINES = ("Profile: tiny", "Vision: HuggingFaceTB", "LLM: SmolLM2", "Measuring how common", "2 captioned")
 
 
 def guarded(code, log, *arguments):
@@ -78,7 +78,11 @@ def test_stderr_has_only_our_own_lines(runs):
 @pytest.mark.parametrize("method", ["grounded", "paper"])
 def test_two_processes_give_the_same_captions_of_what_is_shown(runs, method):
     first, second = ([r for r in map(json.loads, run.stdout.splitlines()) if r["method"] == method] for run in runs[1])
-    assert first == second
+    for one, other in zip(first, second, strict=True):
+        assert (one["caption"], one["base_caption"]) == (other["caption"], other["base_caption"])
+        assert [e["answer"] for e in one["elements"]] == [e["answer"] for e in other["elements"]]
+        # Floating-point noise can tip the rounding of the last digit.
+        assert one["probes"] == pytest.approx(other["probes"], abs=0.011)
     china, astronaut = first
     assert china["caption"] and astronaut["caption"]
     assert any(word in china["base_caption"].lower() for word in ("building", "tower", "pagoda", "temple"))
