@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -193,7 +195,10 @@ def _devices(profile: Profile, cuda: bool) -> Iterator[Finding]:
 
 
 def _models(profile: Profile, weights: Path) -> Iterator[Finding]:
-    yield Finding("Weights", "ok", str(weights))
+    if weights.is_dir():
+        yield Finding("Weights", "ok", str(weights))
+    else:
+        yield Finding("Weights", "warning", f"{weights} does not exist", "Check --weights, or fetch the models")
     try:
         models = [model for model in inventory.everything(profile, weights) if model.role != "other"]
         reports = [health.examine(model, profile, weights) for model in models]
@@ -204,16 +209,25 @@ def _models(profile: Profile, weights: Path) -> Iterator[Finding]:
         model = report.model
         topic = {"vision": "Vision model", "llm": "LLM"}.get(model.role)
         if report.faults:
-            yield Finding(topic or "Model", "problem" if topic else "warning", "; ".join(report.faults), report.cure)
+            cure = (report.cure or "").replace("Run: ", "Run ")
+            if report.state == "missing" and (other := _profile_at_hand(weights)):
+                cure += f". Or use --profile {other}, whose models are there"
+            yield Finding(topic or "Model", "problem" if topic else "warning", "; ".join(report.faults), cure)
         elif topic:
             yield Finding(topic, "ok", f"{model.name}, {decimal(model.size)}")
         if model.warning:
             yield Finding("Licence", "warning", model.warning, "For other uses, take a Flan-T5 checkpoint of BLIP-2")
 
 
+def _profile_at_hand(weights: Path) -> str | None:
+    names = (file.stem for file in sorted((config.CONFIGS / "profiles").glob("*.toml")))
+    return next((n for n in names if all(model.path for model in inventory.needed(load_profile(n), weights))), None)
+
+
 def _spacy(weights: Path) -> Finding:
     pipeline = store.spacy_path(weights)
-    get = f"Run `python -m spacy download {store.SPACY_MODEL}`, or copy the pipeline to {weights / store.SPACY_MODEL}"
+    command = shlex.join([sys.executable, "-m", "spacy", "download", store.SPACY_MODEL])
+    get = f"Run `{command}`, or copy the pipeline to {weights / store.SPACY_MODEL}"
     if pipeline is None:
         return Finding("spaCy", "warning", f"no {store.SPACY_MODEL}, so the rule matcher finds people words", get)
     try:

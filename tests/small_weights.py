@@ -17,7 +17,8 @@ def save_vision(folder, config=None):
     folder.mkdir(parents=True)
     save_file({"w": np.arange(64, dtype=np.float32)}, folder / "model.safetensors")
     (folder / "config.json").write_text(json.dumps(config or {}))
-    (folder / "tokenizer.json").write_text("{}")
+    for name in ("tokenizer", "tokenizer_config", "preprocessor_config", "chat_template"):
+        (folder / f"{name}.json").write_text("{}")
     (folder / "README.md").write_text(CARD)
     return folder
 

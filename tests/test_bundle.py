@@ -409,3 +409,11 @@ def test_an_installation_is_replaced_only_by_one_that_captions(bundle, target, m
     [new] = target.glob("env-*")
     assert new != old
     assert launch(target)[-1] == "a b"
+
+
+def test_a_drive_can_be_checked_before_it_is_carried_off(bundle):
+    check = [sys.executable, "-IS", bundle / "install.py", "--check"]
+    assert subprocess.run(check).returncode == 0
+    (bundle / "profile/light.toml").unlink()
+    done = subprocess.run(check, capture_output=True, text=True)
+    assert done.returncode == 2 and "profile/light.toml is missing" in done.stderr

@@ -64,6 +64,8 @@ def test_each_fault_in_a_fetched_model_is_named(weights, name, fault):
     ("name", "fault"),
     [
         *((name, fault) for name in ("model.safetensors", "tokenizer.json") for fault in list(DAMAGE)[:3]),
+        ("preprocessor_config.json", "missing"),
+        ("chat_template.json", "missing"),
         ("words.gguf", "cut off"),
         ("words.gguf", "Git LFS pointer"),
     ],

@@ -46,6 +46,8 @@ def bundle(
     from cic_local.models.bundle.pack import pack
     from cic_local.models.store import weights_dir
 
+    if models_only and no_avx2:
+        raise click.UsageError("--no-avx2 is about the software, which --models-only leaves out")
     chosen = load_profile(profile or ("blip2" if target == "cuda" else "light"))
     size = pack(
         chosen,
@@ -57,5 +59,5 @@ def bundle(
         eight_bit=eight_bit,
         avx2=not no_avx2,
     )
-    command = shlex.join(["python3", str(out / "install.py"), "TARGET"])
+    command = shlex.join(["python3", str(out / "install.py"), "INSTALLATION" if models_only else "TARGET"])
     click.echo(f"The {chosen.name} bundle is ready, {size / 1e9:.1f} GB. Install it with: {command}", err=True)

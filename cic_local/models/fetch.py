@@ -5,7 +5,9 @@ from __future__ import annotations
 import http.client
 import io
 import logging
+import shlex
 import shutil
+import sys
 import urllib.request
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -241,9 +243,10 @@ def _fetch_spacy(weights: Path) -> None:
     except (OSError, http.client.HTTPException, zipfile.BadZipFile, KeyError) as error:
         log.warning(
             "Could not get spaCy's %s from GitHub (%s), so spaCy's rule matcher will serve. To add it: "
-            "python -m spacy download %s",
+            "%s -m spacy download %s",
             store.SPACY_MODEL,
             getattr(error, "reason", error),
+            shlex.quote(sys.executable),
             store.SPACY_MODEL,
         )
         return

@@ -30,13 +30,14 @@ def examine(model: Model, profile: Profile, weights: Path, *, hashes: bool = Fal
         cure = f"Run: {store.fetch_command(weights, *options)}"
         if model.role == "llm" and (own := store.copied_safetensors(profile.llm, weights)):
             return Health(model, "unconverted", (f"{own}: not yet converted to GGUF",), cure)
-        return Health(model, "missing", (f"{model.name}: missing from {weights}",), cure)
+        absent = "" if weights.is_dir() else ", which does not exist"
+        return Health(model, "missing", (f"{model.name}: missing from {weights}{absent}",), cure)
 
     folder = provenance.folder_of(model.path)
     fetched = (folder / provenance.FILE_NAME).is_file()
     faults = verify.problems(model.path, hashes=hashes)
-    if model.role == "vision" and not fetched and not (folder / "tokenizer.json").exists():
-        faults.append(f"{folder / 'tokenizer.json'}: missing")
+    if model.role == "vision" and not fetched:
+        faults += [f"{folder / name}: missing" for name in _lacking(folder, profile)]
     if not faults:
         return Health(model, "ready" if fetched else "copied")
     if not fetched or not folder.is_relative_to(weights):
@@ -46,6 +47,17 @@ def examine(model: Model, profile: Profile, weights: Path, *, hashes: bool = Fal
     else:
         cure = f"Copy {folder} again, or run: {store.fetch_command(weights, '--repair', *options)}"
     return Health(model, "damaged", tuple(faults), cure)
+
+
+def _lacking(folder: Path, profile: Profile) -> list[str]:
+    """What a vision model's processor needs. Newer checkpoints keep some of it inside other files."""
+    needs = [("tokenizer.json", ""), ("tokenizer_config.json", ""), ("preprocessor_config.json", "image_processor")]
+    if profile.vision.backend == "smolvlm" and not (folder / "chat_template.jinja").exists():
+        needs.append(("chat_template.json", "chat_template"))
+    combined = b"".join(file.read_bytes() for file in folder.glob("processor_config.json"))
+    return [
+        name for name, key in needs if not (folder / name).exists() and not (key and f'"{key}"'.encode() in combined)
+    ]
 
 
 def to_verify(profile: Profile, weights: Path, purposes: Iterable[str], *, named: bool) -> list[Model]:

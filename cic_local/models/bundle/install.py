@@ -243,13 +243,13 @@ def install(bundle, target):
     # type: (Path, Path) -> str
     """Returns the sample's caption. An earlier installation is changed only after the new one has made it."""
     manifest = read_manifest(bundle)
+    if not manifest["machine"] and not any(target.glob("env-*/cic-ready")):
+        raise Refusal("This bundle holds only models, and cic is not in %s: name the folder where it is" % target)
     previous = installed_environment(target)
     if target.is_relative_to(bundle):
         raise Refusal("%s is inside the bundle: name a folder on this machine's own disk" % target)
     if manifest["machine"]:
         check_machine(manifest["machine"])
-    elif not previous:
-        raise Refusal("This bundle holds only models, and cic is not installed in %s: install a full one" % target)
     say("Checking %d files" % len(manifest["files"]))
     check_files(bundle, manifest)
     check_disk(bundle, manifest, target)
@@ -279,12 +279,19 @@ def install(bundle, target):
 def main():
     # type: () -> int
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("target", metavar="TARGET", help="a new folder, or an installation of cic to update")
-    target = Path(parser.parse_args().target).resolve()
+    task = parser.add_mutually_exclusive_group(required=True)
+    task.add_argument("target", metavar="TARGET", nargs="?", help="a new folder, or an installation of cic to update")
+    task.add_argument("--check", action="store_true", help="only check the bundle's files")
+    arguments, bundle = parser.parse_args(), Path(__file__).resolve().parent
     try:
+        if arguments.check:
+            check_files(bundle, read_manifest(bundle))
+            say("The bundle is whole")
+            return 0
+        target = Path(arguments.target).resolve()
         if os.name != "posix":
             raise Refusal("Bundles install on Linux and macOS only: on Windows, use WSL")
-        print(install(Path(__file__).resolve().parent, target))
+        print(install(bundle, target))
     except (Refusal, OSError) as error:
         say("Error: %s" % error)
         return 2
