@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,12 @@ from cic_local.places import places
 from cic_local.records import CATEGORIES, Category
 from cic_local.tables import Row, read_rows
 
+log = logging.getLogger(__name__)
+
 CONTROL = "control"
+# GD-VCR's names for its regions, and the paper's, in the order of the paper's tables.
+GDVCR_REGIONS = {"west": "West", "south-asia": "South Asia", "africa": "Africa", "east-asia": "East Asia"}
+_FILE_NAMES = ("val.jsonl", "labels.jsonl", "labels.csv")
 # Photos with nothing cultural in them, which these packages ship.
 _PACKAGE_CONTROLS = {
     "sklearn": ["datasets/images/flower.jpg"],
@@ -47,14 +53,30 @@ class Label:
     def place(self) -> str | None:
         return next((place for place in (self.country, self.region) if place and places().resolve(place)), None)
 
+    @property
+    def gdvcr_region(self) -> str | None:
+        """Which of GD-VCR's four regions holds the photo's place, as the paper spells it."""
+        codes = places().resolve(self.place) if self.place and not self.is_control else None
+        found = {country.gdvcr for country in places().countries.values() if country.code in (codes or ())} - {""}
+        return GDVCR_REGIONS[found.pop()] if len(found) == 1 else None
+
 
 def read_labels(path: Path) -> list[Label]:
-    rows = read_rows(path, "file", {"image": "file", "file_name": "file"})
+    """Each photo once, from a labels file, GD-VCR's val.jsonl, or the folder that holds either."""
+    if path.is_dir():
+        if not (found := next((path / name for name in _FILE_NAMES if (path / name).is_file()), None)):
+            raise CicError(f"{path} holds none of {', '.join(_FILE_NAMES)}: name the labels file itself")
+        path = found
+    rows = read_rows(path, "file", {"image": "file", "file_name": "file", "img_fn": "file"})
     labels: dict[Path, Label] = {}
     for row in rows:
         label = _label(row, path.parent)
-        if labels.setdefault(label.path, label) != label:
+        if labels.setdefault(label.path, label) == label:
+            continue
+        # GD-VCR has a row for each question, and its users should not have to edit it.
+        if "annot_id" not in row.cells:
             raise row.error(f"{row.text('file')} is listed twice with different labels; keep one")
+        log.warning("%s: %s has a second region; its first is used", row.where, row.text("file"))
     if not labels:
         raise CicError(f"{path} lists no photos")
     return list(labels.values())
