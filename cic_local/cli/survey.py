@@ -1,0 +1,92 @@
+"""`cic survey make` and `cic survey tally`."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+import click
+
+from cic_local.cli.options import FILE
+
+Named = tuple[str, Path]
+
+
+def _named(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[Named]:
+    pairs = [value.split("=", 1) if "=" in value and not Path(value).exists() else ["", value] for value in values]
+    # A shell leaves the ~ of NAME=~/file as it is.
+    return [(name.strip(), FILE(str(Path(file).expanduser()), param, ctx)) for name, file in pairs]
+
+
+@click.group()
+def survey() -> None:
+    """Ask people which captions describe their culture best."""
+
+
+@survey.command()
+@click.argument("labels", type=FILE)
+@click.option(
+    "--captions",
+    metavar="[NAME=]FILE",
+    multiple=True,
+    callback=_named,
+    help="A system: a run file, or a CSV or JSONL of image and caption. Repeat for more.",
+)
+@click.option(
+    "--base", metavar="[NAME=]RUN", multiple=True, callback=_named, help="A system: the base captions of a run file."
+)
+@click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="The folder for key.json and pages/."
+)
+@click.option("--images", type=click.IntRange(1, 100), default=10, show_default=True, help="Photos on each page.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Decides which photos are sampled.")
+@click.option("--region", "regions", multiple=True, help="Only this region. Repeat for more.")
+@click.option("--note", default="", help="Text for the top of each page, such as consent terms and whom to contact.")
+def make(
+    labels: Path,
+    captions: list[Named],
+    base: list[Named],
+    out: Path,
+    images: int,
+    seed: int,
+    regions: tuple[str, ...],
+    note: str,
+) -> None:
+    """Write one self-contained page per region, and the key. No model is needed.
+
+    \b
+    Example:
+      cic survey make photos/labels.jsonl --out study \\
+        --captions ours=photos.cic --base plain=photos.cic --captions theirs.csv
+    """
+    from cic_local.research.survey.design import System, design
+    from cic_local.research.survey.pages import write_survey
+
+    systems = [System(name or path.stem, path) for name, path in captions]
+    systems += [System(name or f"{path.stem} base", path, base=True) for name, path in base]
+    key, pages = write_survey(design(labels, systems, images, seed, regions), labels.parent, out, note)
+    click.echo("\n".join(map(str, pages)))
+    click.echo(f"Send participants their region's page. Keep {key} to yourself: the tally needs it", err=True)
+
+
+@survey.command()
+@click.argument("key", type=FILE)
+@click.argument("answers", type=click.Path(exists=True, path_type=Path), nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def tally(key: Path, answers: tuple[Path, ...], as_json: bool) -> None:
+    """Turn saved answers into the paper's Tables 2 and 3.
+
+    ANSWERS are the files that participants saved, or folders of them.
+
+    \b
+    Example:
+      cic survey tally study/key.json answers/
+    """
+    from cic_local.research.survey import report
+    from cic_local.research.survey.formats import read_key
+    from cic_local.research.survey.responses import read_responses
+    from cic_local.research.survey.tally import tally as count
+
+    design = read_key(key)
+    result = count(design, read_responses(answers, design, key))
+    click.echo(json.dumps(report.as_json(result)) if as_json else report.as_text(result))
