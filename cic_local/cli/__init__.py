@@ -15,6 +15,7 @@ from cic_local.cli.doctor import doctor
 from cic_local.cli.evaluate import calibrate, evaluate
 from cic_local.cli.export import export
 from cic_local.cli.models import models
+from cic_local.cli.questions import questions
 from cic_local.cli.survey import survey
 from cic_local.errors import CicError
 
@@ -53,5 +54,5 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
-for _command in (caption, export, models, doctor, bundle, evaluate, calibrate, survey):
+for _command in (caption, export, models, doctor, bundle, evaluate, calibrate, questions, survey):
     main.add_command(_command)

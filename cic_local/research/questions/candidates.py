@@ -1,0 +1,45 @@
+"""The questions that compete in each category, and reading a user's own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from cic_local.bank import Phrasing
+from cic_local.errors import CicError
+from cic_local.phrases import key, words
+from cic_local.records import CATEGORIES, Category
+from cic_local.tables import read_rows
+
+LONGEST = 300
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A `group` is too small to be a cluster; `size` counts the questions of either. `opening` is None until chosen."""
+
+    category: Category
+    question: str
+    opening: str | None
+    source: Literal["profile", "user", "cluster", "group"]
+    size: int | None = None
+
+    @property
+    def phrasing(self) -> Phrasing:
+        return Phrasing(question=self.question, opening=self.opening or "")
+
+
+def read_candidates(path: Path) -> list[Candidate]:
+    known = {key(category): category for category in CATEGORIES}
+    candidates = []
+    for row in read_rows(path, "question"):
+        if (category := known.get(key(row.text("category")).replace(" and ", " "))) is None:
+            raise row.error(f"category '{row.text('category')}' is none of {', '.join(CATEGORIES)}")
+        question, opening = (" ".join(row.text(column).split()) for column in ("question", "opening"))
+        if not words(question) or len(question + opening) > LONGEST:
+            raise row.error(f"a question needs words, and with its opening may have {LONGEST} characters at most")
+        candidates.append(Candidate(category, question, opening if "opening" in row.cells else None, "user"))
+    if not candidates:
+        raise CicError(f"{path} lists no questions")
+    return candidates

@@ -1,0 +1,44 @@
+"""Step 4: whether an answer names something of its photo's own culture."""
+
+from __future__ import annotations
+
+from cic_local.glossary import Glossary
+from cic_local.phrases import PhraseIndex, words
+from cic_local.places import places
+from cic_local.records import Category
+from cic_local.research.labels import Label
+from cic_local.research.questions.settings import building
+
+
+def culture_of(label: Label) -> frozenset[str]:
+    """The countries of the photo's region, which is the paper's cultural group. Empty where the label gives none."""
+    countries = places().countries
+    # GD-VCR's south-asia is wider than our South Asia, so its exact names come first.
+    if label.region and (group := frozenset(code for code, c in countries.items() if c.gdvcr == label.region)):
+        return group
+    if region := places().resolve(label.region):
+        return region
+    regions = {countries[code].region for code in places().resolve(label.country or "") or ()}
+    return frozenset(code for code, country in countries.items() if country.region in regions)
+
+
+def can_test(label: Label, category: Category) -> bool:
+    """A photo whose categories nobody labelled tests them all, as in the paper."""
+    has_culture = not label.is_control and bool(label.terms or culture_of(label))
+    return has_culture and (label.categories is None or category in label.categories)
+
+
+def is_right(answer: str, prompt: str, label: Label, glossary: Glossary) -> bool:
+    """A name that the question or its opening supplied earns nothing."""
+    return bool(_own_names(answer, label, glossary) - _own_names(prompt, label, glossary))
+
+
+def _own_names(text: str, label: Label, glossary: Glossary) -> set[str]:
+    here = culture_of(label)
+    names = [found.value for found in PhraseIndex.of(label.terms).find(text)]
+    names += [found.value.term for found in glossary.find(text) if found.value.countries & here]
+    names += [found.value.word for found in places().culture_words(text) if found.value.countries & here]
+    for faith in building().faiths:
+        if any(here & (places().resolve(place) or frozenset()) for place in faith.places):
+            names += faith.words.intersection(words(text))
+    return set(names)
