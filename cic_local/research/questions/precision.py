@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cic_local.glossary import Glossary
-from cic_local.phrases import PhraseIndex, words
+from cic_local.phrases import PhraseIndex, key, words
 from cic_local.places import places
 from cic_local.records import Category
 from cic_local.research.labels import Label
@@ -13,8 +13,9 @@ from cic_local.research.questions.settings import building
 def culture_of(label: Label) -> frozenset[str]:
     """The countries of the photo's region, which is the paper's cultural group. Empty where the label gives none."""
     countries = places().countries
-    # GD-VCR's south-asia is wider than our South Asia, so its exact names come first.
-    if label.region and (group := frozenset(code for code, c in countries.items() if c.gdvcr == label.region)):
+    # GD-VCR's labels give a region and nothing else. Its South Asia takes in South-East Asia.
+    only_region = label.region and not (label.country or label.terms) and label.categories is None
+    if only_region and (group := frozenset(c.code for c in countries.values() if key(c.gdvcr) == key(label.region))):
         return group
     if region := places().resolve(label.region):
         return region
