@@ -93,6 +93,22 @@ def test_the_seed_alone_decides_the_sample_and_the_order():
     assert len({photo["captions"][0]["text"] for photo in photos("study")}) > 1
 
 
+def test_gd_vcr_gives_each_image_once():
+    rows = [{"img_fn": "photos/paella.png", "region": "south-asia", "annot_id": f"val-{n}"} for n in range(3)]
+    Path("val.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert run_cli("survey", "make", "val.jsonl", "--out", "study", *SYSTEMS).stdout == "study/pages/south-asia.html\n"
+    assert [(region["name"], len(region["photos"])) for region in key()["regions"].values()] == [("South Asia", 1)]
+
+
+def test_captions_that_differ_only_in_case_or_a_full_stop_are_one_choice():
+    write_table(
+        "xerus.csv", ["image", "caption"], [("dog.png", "A DOG  running along a beach"), ("paella.png", "Rice")]
+    )
+    make()
+    captions = {photo["image"]: photo["captions"] for photo in key()["regions"]["west"]["photos"]}
+    assert [caption["systems"] for caption in captions["photos/dog.png"]] == [["zebra", "xerus", "yak"]]
+
+
 def test_another_survey_never_replaces_a_key():
     make()
     before = key()
@@ -103,7 +119,9 @@ def test_another_survey_never_replaces_a_key():
 
 def test_a_photo_that_one_system_lacks_is_left_out():
     write_table("xerus.csv", ["image", "caption"], [("paella.png", "Rice."), ("dog.png", " ")])
-    assert "Left out 13 of 14 photos" in make().stderr
+    notices = make().stderr
+    assert "Left out 13 of 14 photos" in notices
+    assert "East Asia gets no page" in notices
     assert [p["image"] for region in key()["regions"].values() for p in region["photos"]] == ["photos/paella.png"]
 
 

@@ -62,12 +62,14 @@ def design(labels_file: Path, systems: Sequence[System], images: int, seed: int,
         sample = sorted(own, key=lambda label: _digest(seed, image(label)))[:images]
         require_photos(sample)
         photos = [_photo(label.path, image(label), {n: said[n][label] for n in names}, seed) for label in sample]
+        if not photos:
+            log.warning("%s gets no page: none of its photos has a caption from every system", name)
+            continue
         if len(photos) < images:
             log.warning("%s has only %d of the %d photos wanted", name, len(photos), images)
         if same := sum(not photo.has_choice for photo in photos):
-            log.warning("%s: all systems agree on %d of %d photos, so no caption is asked for", name, same, len(photos))
-        if photos:
-            regions[page] = Region(name=name, photos=photos)
+            log.warning("%s: all systems agree on %d of %d photos, where no vote is asked for", name, same, len(photos))
+        regions[page] = Region(name=name, photos=photos)
     if not any(photo.has_choice for region in regions.values() for photo in region.photos):
         raise CicError("The systems have the same caption for every sampled photo: give systems that differ")
     key = Key(survey="", seed=seed, systems=names, regions=regions)
