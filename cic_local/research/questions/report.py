@@ -20,8 +20,8 @@ PAPER = {
 
 def as_text(findings: Findings) -> str:
     kept = Counter(question.category for question in findings.questions)
-    counts = [(kept[category], len(findings.clusters[category]), *PAPER[category]) for category in CATEGORIES]
-    counts.append(tuple(map(sum, zip(*counts, strict=True))))
+    counts = [[kept[category], len(findings.clusters[category]), *PAPER[category]] for category in CATEGORIES]
+    counts.append([sum(column) for column in zip(*counts, strict=True)])
     dropped = Counter(question.reason for question in findings.questions if question.reason)
     reasons = ", ".join(f"{reason}: {count}" for reason, count in dropped.most_common())
     rows = [
