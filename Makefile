@@ -7,17 +7,19 @@ override PROFILE := $(value PROFILE)
 override DIR := $(value DIR)
 override RUN := $(value RUN)
 override OUT := $(value OUT)
-export IMG PROFILE DIR RUN OUT
+override DATA := $(value DATA)
+export IMG PROFILE DIR RUN OUT DATA
 PROFILE_OPTION := $${PROFILE:+--profile "$$PROFILE"}
 SAMPLE := $(BIN)/python -c 'import importlib.util as u; print(u.find_spec("sklearn").submodule_search_locations[0] + "/datasets/images/china.jpg")'
 
 MAKEFLAGS += --no-print-directory
-.PHONY: help setup caption batch bundle bench test test-bundle lint
+.PHONY: help setup caption batch bundle reproduce bench test test-bundle lint
 
 help:
 	@echo 'make caption [IMG=photo.jpg] [PROFILE=light] [ARGS=--json]   set up, fetch the models, print a caption'
 	@echo 'make batch DIR=scans [RUN=scans.cic] [PROFILE=] [ARGS=]      caption a folder, or resume; RUN defaults to DIR/captions.cic'
 	@echo 'make bundle OUT=/mnt/usb/cic [PROFILE=] [ARGS=]              pack cic and its models for a machine with no network'
+	@echo 'make reproduce DATA=GD-VCR [OUT=] [PROFILE=] [ARGS=]         compute Tables 4 to 7 of the paper, or resume'
 	@echo 'make setup                                                   install into .venv'
 	@echo 'make test [ARGS="-k fetch"]                                  set up, fetch the smallest models, run the tests'
 	@echo 'make test-bundle                                             install a bundle with no network, and caption a photo'
@@ -45,6 +47,13 @@ bundle:
 	@test -n "$$OUT" || { echo 'Name a new folder: make bundle OUT=/mnt/usb/cic' >&2; exit 2; }
 	@$(PYTHON) .ci/set_up.py
 	@$(BIN)/cic bundle --out "$$OUT" $(PROFILE_OPTION) $(ARGS)
+
+reproduce:
+	@test -n "$$DATA" || { echo 'Name the GD-VCR folder or a labels file: make reproduce DATA=GD-VCR' >&2; exit 2; }
+	@test -e "$$DATA" || { printf '%s: no such file or folder. Give DATA the GD-VCR folder or a labels file\n' "$$DATA" >&2; exit 2; }
+	@$(PYTHON) .ci/set_up.py
+	@$(BIN)/cic models fetch --quiet $(PROFILE_OPTION)
+	@$(BIN)/cic reproduce $(PROFILE_OPTION) $${OUT:+--out "$$OUT"} $(ARGS) -- "$$DATA"
 
 bench: setup
 	@$(BIN)/python -m benchmarks.speed --fetch $(ARGS)

@@ -14,6 +14,15 @@ if TYPE_CHECKING:
     from cic_local.research.labels import Label
 
 SYSTEMS = ("base", "prompt", "paper", "grounded", "hints")
+MORE_SYSTEMS = ("paper-no-caption", "paper-people", "git", "coca", "blip2")
+LABELS = click.Path(exists=True, path_type=Path)
+captions_option = click.option(
+    "--captions", type=FILE, multiple=True, help="Score a run file, or a CSV or JSONL of image and caption."
+)
+lexicon_option = click.option(
+    "--lexicon", type=FILE, help="CNR's cultural words: a word list, or CANDLE's JSONL.  [default: the glossary]"
+)
+coca_option = click.option("--coca", type=FILE, help="CoCa's weights, as a .safetensors file.")
 controls_option = click.option(
     "--package-controls", is_flag=True, help="Add the plain photos that installed packages ship, as controls."
 )
@@ -26,18 +35,21 @@ def _labels(path: Path, with_controls: bool) -> list[Label]:
 
 
 @click.command("eval")
-@click.argument("labels", type=FILE)
+@click.argument("labels", type=LABELS)
 @profile_option
 @weights_option
 @threshold_option
 @click.option(
     "--system",
     "systems",
-    type=click.Choice(SYSTEMS),
+    type=click.Choice(SYSTEMS + MORE_SYSTEMS),
     multiple=True,
-    help="A row to compute; repeat for more.  [default: all, or none with --captions]",
+    help="A row to compute; repeat for more.  [default: the first five, or none with --captions]",
 )
-@click.option("--captions", type=FILE, multiple=True, help="Score a run file, or a CSV or JSONL of image and caption.")
+@captions_option
+@lexicon_option
+@click.option("--clipscore", is_flag=True, help="Add CLIPScore. It needs `cic models fetch --for eval`.")
+@coca_option
 @click.option("--hints", type=FILE, help="Hints for the hints row.  [default: each photo's labelled place]")
 @controls_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every caption and its claims.")
@@ -45,6 +57,9 @@ def evaluate(
     labels: Path,
     systems: tuple[str, ...],
     captions: tuple[Path, ...],
+    lexicon: Path | None,
+    clipscore: bool,
+    coca: Path | None,
     hints: Path | None,
     package_controls: bool,
     as_json: bool,
@@ -56,16 +71,21 @@ def evaluate(
     Examples:
       cic eval photos/labels.jsonl
       cic eval photos/labels.jsonl --captions theirs.csv
+      cic eval GD-VCR --system paper --system git --clipscore --lexicon candle.jsonl
     """
     from cic_local.hints import Hints
     from cic_local.research import report
     from cic_local.research.evaluate import evaluate as judge
 
     chosen = systems or (() if captions else SYSTEMS)
-    verdicts = judge(
-        make_engine(**settings), _labels(labels, package_controls), chosen, captions, Hints(hints) if hints else None
-    )
-    click.echo(json.dumps(report.as_json(verdicts)) if as_json else report.as_text(verdicts))
+    if coca and "coca" not in chosen:
+        chosen += ("coca",)
+    engine, photos, known = make_engine(**settings), _labels(labels, package_controls), Hints(hints) if hints else None
+    result = judge(engine, photos, chosen, captions, known, lexicon=lexicon, clipscore=clipscore, coca=coca)
+    if as_json:
+        click.echo(json.dumps(report.as_json(result.verdicts, result.lexicon)))
+    else:
+        click.echo(report.as_text(result.verdicts, result.lexicon))
 
 
 @click.command()

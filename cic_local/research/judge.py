@@ -11,6 +11,7 @@ from cic_local.hints import Hint
 from cic_local.phrases import PhraseIndex, bare, key
 from cic_local.places import places
 from cic_local.records import Category, Element
+from cic_local.research.clipscore import ClipScore
 from cic_local.research.labels import Label
 from cic_local.stages.people import identity_claims
 from cic_local.stages.unsupported import other_claims
@@ -29,6 +30,8 @@ class Output:
 
 @dataclass(frozen=True)
 class Verdict:
+    """`words` counts the caption's words: those in the lexicon, and all."""
+
     label: Label
     output: Output
     right: tuple[str, ...]
@@ -37,6 +40,8 @@ class Verdict:
     specific: bool
     identity: bool
     left_out: int
+    words: tuple[int, int] = (0, 0)
+    clip: ClipScore | None = None
 
 
 class Judge:

@@ -34,7 +34,10 @@ class CategoryScore:
 
 @dataclass(frozen=True)
 class Scores:
-    """A figure is None where these photos or this system give no ground for it."""
+    """A figure is None where these photos or this system give no ground for it.
+
+    `cnr` is in percent. `cut` counts the captions that were too long for CLIP.
+    """
 
     photos: int
     named: Estimate | None
@@ -45,6 +48,9 @@ class Scores:
     elements_left_out: int
     mean_f1: Estimate | None
     categories: dict[Category, CategoryScore]
+    cnr: Estimate | None
+    clipscore: Estimate | None
+    cut: int | None
 
 
 def share(outcomes: Iterable[bool]) -> Estimate | None:
@@ -71,6 +77,7 @@ def score(verdicts: Sequence[Verdict]) -> Scores:
         category: CategoryScore(share((truth == found)[:, n].tolist()), _f1(truth[:, [n]], found[:, [n]]))
         for n, category in enumerate(CATEGORIES)
     }
+    clips = [v.clip for v in verdicts if v.clip]
     return Scores(
         photos=len(verdicts),
         named=share(v.named for v in cultural),
@@ -81,7 +88,20 @@ def score(verdicts: Sequence[Verdict]) -> Scores:
         elements_left_out=sum(v.left_out for v in verdicts),
         mean_f1=_f1(truth, found),
         categories=categories if pairs else {},
+        cnr=_ratio([(100 * cultural, total) for cultural, total in (v.words for v in verdicts) if total]),
+        clipscore=_ratio([(clip.value, 1) for clip in clips]),
+        cut=sum(clip.cut for clip in clips) if clips else None,
     )
+
+
+def _ratio(photos: Sequence[tuple[float, int]]) -> Estimate | None:
+    """The sum of the first numbers over the sum of the second. The interval resamples the photos."""
+    if not photos:
+        return None
+    above, below = np.array(photos, dtype=float).T
+    rows = np.random.default_rng(0).integers(len(photos), size=(RESAMPLES, len(photos)))
+    low, high = np.percentile(above[rows].sum(1) / below[rows].sum(1), [2.5, 97.5])
+    return Estimate(float(above.sum() / below.sum()), float(low), float(high))
 
 
 def _f1(truth: np.ndarray, found: np.ndarray) -> Estimate | None:

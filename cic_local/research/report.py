@@ -13,7 +13,7 @@ from cic_local.research.metrics import Estimate, Scores, by_region, score
 
 VERSION = 1
 Verdicts = Mapping[str, Sequence[Verdict]]
-_RATES = ("named", "specific", "precision", "invented")
+_RATES = ("named", "specific", "precision")
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
@@ -24,22 +24,29 @@ def markdown(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
 
 
-def cell(estimate: Estimate | None) -> str:
+def cell(estimate: Estimate | None, digits: int = 2) -> str:
     if estimate is None:
         return "-"
     if estimate.of is None:
-        return f"{estimate.value:.2f} ({estimate.low:.2f}-{estimate.high:.2f})"
+        return f"{estimate.value:.{digits}f} ({estimate.low:.{digits}f}-{estimate.high:.{digits}f})"
     return f"{estimate.count}/{estimate.of} {estimate.value:.0%} ({estimate.low * 100:.0f}-{estimate.high * 100:.0f})"
 
 
-def as_text(systems: Verdicts, regions: bool = True) -> str:
+def as_text(systems: Verdicts, lexicon: str | None = None) -> str:
+    """With the name of a lexicon, the table has CNR. With CLIP's scores, it has those."""
+
     def rates(scores: Scores) -> list[str]:
-        return [cell(getattr(scores, rate)) for rate in (*_RATES, "mean_f1")]
+        found = [cell(getattr(scores, rate)) for rate in _RATES] + [cell(scores.cnr, 1)] * bool(lexicon)
+        found += [cell(scores.invented), cell(scores.mean_f1)]
+        return found + [cell(scores.clipscore, 4), "-" if scores.cut is None else str(scores.cut)] * has_clip
 
     overall = {name: score(verdicts) for name, verdicts in systems.items()}
-    header = [*_RATES, "category F1"]
+    has_clip = any(scores.clipscore for scores in overall.values())
+    header = [*_RATES, *["CNR %"] * bool(lexicon), "invented", "category F1"]
+    header += ["CLIPScore", "cut at 77 tokens"] * has_clip
     rows = [[name, *rates(s), s.identity_claims, s.elements_left_out] for name, s in overall.items()]
     parts = ["Overall, with 95% intervals", markdown(["system", *header, "identity", "left out"], rows)]
+    parts += [f"CNR's lexicon: {lexicon}. Wrong names raise CNR too, so read it with precision."] if lexicon else []
     rows = [
         [name, measure, *(cell(getattr(s.categories[c], measure.lower())) for c in CATEGORIES)]
         for name, s in overall.items()
@@ -48,20 +55,27 @@ def as_text(systems: Verdicts, regions: bool = True) -> str:
     ]
     parts += ["Categories", markdown(["system", "measure", *CATEGORIES], rows)] if rows else []
     rows = [[region, name, *rates(s)] for name, found in systems.items() for region, s in by_region(found).items()]
-    if rows and regions:
+    if rows:
         parts += ["By region", markdown(["region", "system", *header], sorted(rows, key=lambda row: str(row[0])))]
     return "\n\n".join(parts)
 
 
-def as_json(systems: Verdicts) -> dict[str, Any]:
+def as_json(systems: Verdicts, lexicon: str) -> dict[str, Any]:
     return {
         "version": VERSION,
+        "lexicon": lexicon,
         "systems": {
             name: {
                 "overall": asdict(score(verdicts)),
                 "regions": {region: asdict(scores) for region, scores in by_region(verdicts).items()},
                 "photos": [
-                    {"image": str(v.label.path), "caption": v.output.caption, "right": v.right, "wrong": v.wrong}
+                    {
+                        "image": str(v.label.path),
+                        "caption": v.output.caption,
+                        "right": v.right,
+                        "wrong": v.wrong,
+                        "clipscore": v.clip and v.clip.value,
+                    }
                     for v in verdicts
                 ],
             }

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
+
+from PIL.Image import Image
 
 from cic_local.backends.protocols import Ask
 from cic_local.engine import Engine
 from cic_local.errors import CicError, ImageError
 from cic_local.hints import Hint, Hints
 from cic_local.images import load_image
-from cic_local.pipeline import CAPTION_TOKENS, Pipeline
-from cic_local.records import CATEGORIES
+from cic_local.pipeline import CAPTION_TOKENS
+from cic_local.records import CATEGORIES, Method
+from cic_local.research.ablations import ABLATIONS
+from cic_local.research.baselines import Baseline
 from cic_local.research.judge import Output
 from cic_local.research.labels import Label
 from cic_local.runs.database import is_run_file
@@ -27,56 +32,89 @@ log = logging.getLogger(__name__)
 R = TypeVar("R")
 
 
+def load_photo(label: Label) -> Image:
+    try:
+        return load_image(label.path)
+    except ImageError as error:
+        raise CicError(f"{label.path}: {error}") from None
+
+
 def over_photos(
-    engine: Engine, labels: Sequence[Label], work: Callable[[Sequence[Label], list[Draft]], list[R]], doing: str
+    engine: Engine, labels: Sequence[Label], work: Callable[[Sequence[Label], list[Draft]], list[R]], doing: str | None
 ) -> list[R]:
     """The work's result for each photo. It gets a batch of freshly encoded drafts at a time."""
     done = 0
 
     def run(batch: Sequence[Label]) -> list[R]:
         nonlocal done
-        images = []
-        for label in batch:
-            try:
-                images.append(load_image(label.path))
-            except ImageError as error:
-                raise CicError(f"{label.path}: {error}") from None
+        images = [load_photo(label) for label in batch]
         results = work(batch, engine.pipeline.encode(images, [Hint()] * len(batch)))
         done += len(batch)
-        log.info("%s: %d of %d photos", doing, done, len(labels))
+        if doing:
+            log.info("%s: %d of %d photos", doing, done, len(labels))
         return results
 
     return engine.in_batches(run, labels)
 
 
 def run_systems(
-    engine: Engine, labels: Sequence[Label], systems: Sequence[str], hints: Hints | None = None
+    engine: Engine,
+    labels: Sequence[Label],
+    systems: Sequence[str],
+    hints: Hints | None = None,
+    doing: str | None = "Captioning",
 ) -> dict[str, list[Output]]:
     """Without a hints file, the `hints` row is told each photo's labelled place and nothing else."""
 
     def work(batch: Sequence[Label], drafts: list[Draft]) -> list[tuple[Output, ...]]:
-        pipeline = engine.pipeline
-        pipeline.caption(drafts, engine.options)
+        engine.pipeline.caption(drafts, engine.options)
         known = [hints.of(str(label.path)) if hints else Hint(place=label.place) for label in batch]
-        return list(zip(*(_run(name, engine, pipeline, drafts, known) for name in systems), strict=True))
+        rows = _Rows(engine, drafts, known)
+        return list(zip(*map(rows.of, systems), strict=True))
 
-    outputs = over_photos(engine, labels, work, "Captioning")
+    outputs = over_photos(engine, labels, work, doing)
     return {name: [photo[n] for photo in outputs] for n, name in enumerate(systems)}
 
 
-def _run(name: str, engine: Engine, pipeline: Pipeline, captioned: list[Draft], hints: list[Hint]) -> list[Output]:
-    if name == "base":
-        return [Output(draft.base_caption) for draft in captioned]
-    if name == "prompt":
-        prompt = pipeline.bank.cultural_caption
-        asks = [Ask(draft.image, prompt.question, prompt.opening) for draft in captioned]
-        return [Output(text) for text in pipeline.vision.generate(asks, CAPTION_TOKENS)]
-    drafts = [
-        Draft(draft.image, hint if name == "hints" else Hint(), draft.base_caption)
-        for draft, hint in zip(captioned, hints, strict=True)
-    ]
-    pipeline.finish(drafts, engine.options.model_copy(update={"method": "paper" if name == "paper" else "grounded"}))
-    return [output_of(draft) for draft in drafts]
+class _Rows:
+    """Each system's captions for one batch. The paper's method runs once, for itself and its ablations."""
+
+    def __init__(self, engine: Engine, captioned: list[Draft], hints: list[Hint]) -> None:
+        self._pipeline, self._options, self._captioned, self._hints = engine.pipeline, engine.options, captioned, hints
+
+    def of(self, name: str) -> list[Output]:
+        if name in ("base", self._pipeline.profile.vision.backend):
+            return [Output(draft.base_caption) for draft in self._captioned]
+        if name == "prompt":
+            prompt = self._pipeline.bank.cultural_caption
+            asks = [Ask(draft.image, prompt.question, prompt.opening) for draft in self._captioned]
+            return [Output(text) for text in self._pipeline.vision.generate(asks, CAPTION_TOKENS)]
+        if name in ABLATIONS:
+            drafts = ABLATIONS[name](self._paper, self._pipeline, self._options)
+        else:
+            drafts = self._paper if name == "paper" else self._finish("grounded", told=name == "hints")
+        return [output_of(draft) for draft in drafts]
+
+    @cached_property
+    def _paper(self) -> list[Draft]:
+        return self._finish("paper", told=False)
+
+    def _finish(self, method: Method, told: bool) -> list[Draft]:
+        drafts = [
+            Draft(draft.image, hint if told else Hint(), draft.base_caption)
+            for draft, hint in zip(self._captioned, self._hints, strict=True)
+        ]
+        self._pipeline.finish(drafts, self._options.model_copy(update={"method": method}))
+        return drafts
+
+
+def run_baseline(baseline: Baseline, labels: Sequence[Label]) -> Iterator[Output]:
+    """The model is held only until the last photo, so that the next has its memory."""
+    describe = baseline.load()
+    for done, label in enumerate(labels, 1):
+        yield Output(describe(load_photo(label)))
+        if done % 16 == 0 or done == len(labels):
+            log.info("%s: %d of %d photos", baseline.model, done, len(labels))
 
 
 def output_of(draft: Draft) -> Output:

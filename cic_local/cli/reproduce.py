@@ -1,0 +1,46 @@
+"""`cic reproduce`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cic_local.cli.evaluate import LABELS, captions_option, coca_option, lexicon_option
+from cic_local.cli.options import make_engine, profile_option, weights_option
+
+
+@click.command()
+@click.argument("data", type=LABELS)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="build/reproduce",
+    show_default=True,
+    help="The folder for the tables and the captions. The same command resumes.",
+)
+@profile_option
+@weights_option
+@captions_option
+@lexicon_option
+@coca_option
+def reproduce(
+    data: Path, out: Path, captions: tuple[Path, ...], lexicon: Path | None, coca: Path | None, **settings: Any
+) -> None:
+    """Compute the paper's Tables 4 to 7, beside its own figures.
+
+    DATA is GD-VCR's folder, or a labels file. What cannot be computed here is marked, with the reason.
+
+    \b
+    Examples:
+      cic reproduce GD-VCR --profile blip2 --lexicon candle.jsonl
+      cic reproduce photos/labels.jsonl --out results
+    """
+    from cic_local.research.paper_tables import PaperTables
+    from cic_local.research.reproduce import reproduce as run
+
+    tables = PaperTables(run(make_engine(**settings), data, out, captions, lexicon, coca))
+    click.echo(tables.as_markdown())
+    tables.write(out)
+    click.echo(f"Wrote tables.md, tables.csv, tables.png and captions/ in {out}", err=True)
