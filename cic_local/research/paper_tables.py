@@ -166,7 +166,9 @@ class PaperTables:
 
         heights = [len(grid) + 1 for _, grid in self._tables]
         figure = Figure(figsize=(14, 1 + 0.42 * sum(heights)), layout="constrained")
-        figure.suptitle("Bars: ours, with 95% intervals. Diamonds: the paper's, on GD-VCR. n/c: not computed")
+        figure.suptitle(
+            "Bars: ours, with 95% intervals. Diamonds: the paper's, with its own models on GD-VCR. n/c: not computed"
+        )
         panels = figure.subplots(len(heights), len(COLUMNS), sharex="row", sharey="row", height_ratios=heights)
         for (table, grid), row in zip(self._tables, panels, strict=True):
             for column, axes in zip(COLUMNS, row, strict=True):
@@ -176,7 +178,7 @@ class PaperTables:
                         axes.barh(y, found.ours.value, height=0.6, color="#56b4e9")
                         axes.hlines(y, found.ours.low, found.ours.high, color="#0b3c5d")
                     else:
-                        axes.text(0.1, y, "n/c", color="grey", va="center", transform=axes.get_yaxis_transform())
+                        axes.text(0.4, y, "n/c", color="grey", va="center", transform=axes.get_yaxis_transform())
                 papers = [math.nan if found.paper is None else found.paper for found in cells]
                 axes.plot(papers, range(len(cells)), "D", color="#d55e00", clip_on=False)
                 axes.set_title(column, fontsize=9)
