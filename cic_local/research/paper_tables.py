@@ -101,7 +101,8 @@ class PaperTables:
         return f"{name} ({model})" if model else name
 
     def as_markdown(self) -> str:
-        result, reasons = self._result, {}
+        result = self._result
+        reasons: dict[str, int] = {}
 
         def marked(reason: str) -> str:
             return f"n/c [{reasons.setdefault(reason, len(reasons) + 1)}]"
