@@ -116,6 +116,7 @@ def test_paraphrases_cluster_and_other_questions_do_not(meanings):
     [
         ("What is the overall mood or atmosphere conveyed by the portrait?", None, "not about the image"),
         ("What is the history of this dance?", None, "not about the image"),
+        ("What is the name of the person wearing a hat?", None, "not about the image"),
         ("What colour is the car?", None, "of no category"),
         ("What type of kimono is the woman wearing?", None, "names a culture itself"),
         ("Which dishes are served?", "food_drink", None),

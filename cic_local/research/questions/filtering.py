@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cic_local.config import Settings
 from cic_local.glossary import Glossary
-from cic_local.phrases import words
+from cic_local.phrases import key, words
 from cic_local.places import ANYWHERE, places
 from cic_local.records import CATEGORIES, Category
 from cic_local.research.questions.settings import building
@@ -30,7 +30,7 @@ def sort_question(question: str, topic: Category, glossary: Glossary) -> Sorted:
     category = max(CATEGORIES, key=lambda c: (counts[c], c == topic))
     if not question:
         reason = "unfinished"
-    elif not building().filter.unseen.isdisjoint(words(question)):
+    elif not building().filter.unseen.isdisjoint(words(question)) or _asks_who(question):
         reason = "not about the image"
     elif not counts[category]:
         reason = "of no category"
@@ -39,3 +39,8 @@ def sort_question(question: str, topic: Category, glossary: Glossary) -> Sorted:
     else:
         return Sorted(question=question, category=category)
     return Sorted(question=question, reason=reason)
+
+
+def _asks_who(question: str) -> bool:
+    """No photo shows a person's name."""
+    return not word_lists().people.isdisjoint(key(question).partition("name of the ")[2].split()[:1])
