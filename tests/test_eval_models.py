@@ -108,7 +108,7 @@ def test_an_incomplete_model_is_refused(weights, tmp_path):
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("open_clip"), reason="needs the coca extra, which brings torchvision")
-def test_coca_captions_from_local_safetensors(labels, tmp_path):
+def test_coca_captions_from_local_safetensors(labels, tmp_path, caplog):
     import open_clip
     import torch
     from safetensors.torch import save_file
@@ -125,7 +125,9 @@ def test_coca_captions_from_local_safetensors(labels, tmp_path):
     file = tmp_path / "coca.safetensors"
     save_file(model.state_dict(), file)
 
+    caplog.clear()
     result = run_cli("eval", labels, "--system", "coca", "--coca", file, "--json")
+    assert "random" not in caplog.text
     captions = [photo["caption"] for photo in json.loads(result.stdout)["systems"]["coca"]["photos"]]
     assert all(caption and "_of_text>" not in caption for caption in captions)
     # A second load starts from other random numbers, so the same caption shows that the file was read.

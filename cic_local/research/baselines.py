@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -75,6 +76,8 @@ def _coca(file: Path) -> Describe:
         import torch
 
         name = f"local-dir:{file.parent}" if file.with_name("open_clip_config.json").is_file() else COCA
+        # It would warn that the weights are random, a line before they are loaded.
+        logging.getLogger("open_clip").setLevel(logging.ERROR)
         # Left to find the weights itself, open_clip would take pickled ones, or download some.
         model, _, prepare = open_clip.create_model_and_transforms(name, load_weights=False, pretrained_text=False)
         open_clip.load_checkpoint(model, str(file))
