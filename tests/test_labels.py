@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from cic_local.errors import CicError
+from cic_local.research.judge import Output
 from cic_local.research.labels import Label, read_labels
+from cic_local.research.systems import match_captions
 
 
 def test_gdvcr_gives_each_image_once(tmp_path, caplog):
@@ -42,3 +44,9 @@ def test_places_map_to_gdvcrs_regions(region, country, expected):
 def test_a_folder_without_labels_is_refused(tmp_path):
     with pytest.raises(CicError, match=r"holds none of val\.jsonl"):
         read_labels(tmp_path)
+
+
+def test_a_photo_does_not_take_its_namesakes_caption(tmp_path):
+    labels = [Label(tmp_path / "a/1.jpg"), Label(tmp_path / "b/1.jpg")]
+    found = match_captions([("moved/b/1.jpg", Output("A dog."))], labels, tmp_path)
+    assert [output.caption for output in found] == ["", "A dog."]

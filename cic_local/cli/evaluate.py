@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cic_local.cli.options import FILE, NEW_FILE, make_engine, profile_option, threshold_option, weights_option
+from cic_local.cli.options import FILE, LABELS, NEW_FILE, make_engine, profile_option, threshold_option, weights_option
 
 if TYPE_CHECKING:
     from cic_local.research.labels import Label
 
 SYSTEMS = ("base", "prompt", "paper", "grounded", "hints")
 MORE_SYSTEMS = ("paper-no-caption", "paper-people", "git", "coca", "blip2")
-LABELS = click.Path(exists=True, path_type=Path)
 captions_option = click.option(
     "--captions", type=FILE, multiple=True, help="Score a run file, or a CSV or JSONL of image and caption."
 )
@@ -89,7 +88,7 @@ def evaluate(
 
 
 @click.command()
-@click.argument("labels", type=FILE)
+@click.argument("labels", type=LABELS)
 @click.option("--out", type=NEW_FILE, required=True, help="The profile to write.")
 @profile_option
 @weights_option

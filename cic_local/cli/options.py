@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+LABELS = click.Path(exists=True, path_type=Path)
 
 profile_option = click.option(
     "--profile",

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from cic_local.cli.options import FILE, NEW_FILE, make_engine, profile_option, weights_option
+from cic_local.cli.options import FILE, LABELS, NEW_FILE, make_engine, profile_option, weights_option
 
 
 @click.group()
@@ -17,7 +17,7 @@ def questions() -> None:
 
 
 @questions.command()
-@click.argument("labels", type=FILE)
+@click.argument("labels", type=LABELS)
 @click.option("--out", type=NEW_FILE, required=True, help="The bank to write. NAME.profile.toml is written beside it.")
 @profile_option
 @weights_option

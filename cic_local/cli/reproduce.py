@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from cic_local.cli.evaluate import LABELS, captions_option, coca_option, lexicon_option
-from cic_local.cli.options import make_engine, profile_option, weights_option
+from cic_local.cli.evaluate import captions_option, coca_option, lexicon_option
+from cic_local.cli.options import LABELS, make_engine, profile_option, weights_option
 
 
 @click.command()

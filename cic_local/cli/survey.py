@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from cic_local.cli.options import FILE
+from cic_local.cli.options import FILE, LABELS
 
 Named = tuple[str, Path]
 
@@ -24,7 +24,7 @@ def survey() -> None:
 
 
 @survey.command()
-@click.argument("labels", type=FILE)
+@click.argument("labels", type=LABELS)
 @click.option(
     "--captions",
     metavar="[NAME=]FILE",

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import TypeVar
 
@@ -143,30 +144,31 @@ def _output(row: Row) -> Output:
 
 def match_captions(captions: Iterable[tuple[str, Output]], labels: Sequence[Label], source: Path) -> list[Output]:
     """Pairs captions with photos by the longest shared ending of their paths, so the photos may have moved."""
-    wanted = {label.path.name for label in labels}
-    by_name: dict[str, list[tuple[list[str], Output]]] = {}
+    namesakes: dict[str, list[Label]] = {}
+    for label in labels:
+        namesakes.setdefault(label.path.name, []).append(label)
+    found: dict[Label, list[tuple[int, Output]]] = {}
     for image, output in captions:
         parts = image.replace("\\", "/").split("/")
-        if parts[-1] in wanted:
-            by_name.setdefault(parts[-1], []).append((parts[::-1], output))
-    outputs = [_closest(label, by_name, source) for label in labels]
-    if not by_name:
+        shared = {label: _shared_ending(label.path.absolute().parts, parts) for label in namesakes.get(parts[-1], [])}
+        for label, length in shared.items():
+            if length == max(shared.values()):
+                found.setdefault(label, []).append((length, output))
+    if not found:
         raise CicError(f"{source} has a caption for none of the labelled photos")
+    outputs = [_closest(label, found.get(label, []), source) for label in labels]
     if missing := len(labels) - sum(bool(output.caption) for output in outputs):
-        log.warning(
-            "%s has no caption for %d of the %d photos; they count as not named, and not as controls",
-            source,
-            missing,
-            len(labels),
-        )
+        log.warning("%s has no caption for %d of the %d photos", source, missing, len(labels))
     return outputs
 
 
-def _closest(label: Label, by_name: Mapping[str, list[tuple[list[str], Output]]], source: Path) -> Output:
-    own = label.path.absolute().parts[::-1]
-    rows = by_name.get(label.path.name, [])
-    shared = [next((n for n, (a, b) in enumerate(zip(own, parts)) if a != b), len(parts)) for parts, _ in rows]  # noqa: B905
-    best = [output for (_, output), length in zip(rows, shared, strict=True) if length == max(shared)]
+def _shared_ending(one: Sequence[str], other: Sequence[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, reversed(one), reversed(other))))
+
+
+def _closest(label: Label, rows: Sequence[tuple[int, Output]], source: Path) -> Output:
+    longest = max((length for length, _ in rows), default=0)
+    best = [output for length, output in rows if length == longest]
     if len({output.caption for output in best}) > 1:
         raise CicError(f"{source} has several captions that could be for {label.path}; keep one")
     return best[0] if best else Output("")

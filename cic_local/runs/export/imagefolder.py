@@ -27,9 +27,8 @@ NAME = "metadata.jsonl"
 
 
 def export(run: RunFile, options: ExportOptions) -> Outcome:
-    images = common_folder(
-        map(os.path.realpath, chain(run.named_folders, (e.source.path.parent for e in run.entries())))
-    )
+    parents = (os.fspath(entry.source.path.parent) for entry in run.entries())
+    images = common_folder(map(os.path.realpath, chain(run.named_folders, parents)))
     folder = (options.out or images).resolve()
     path = folder / NAME
     if not images.is_relative_to(folder) and not folder.is_relative_to(images):
