@@ -127,7 +127,7 @@ def test_the_tables_have_our_figures_the_papers_and_the_reasons(labels, reproduc
     result = reproduce(labels)
     assert result.stdout == (tmp_path / "out/tables.md").read_text()
     assert re.findall(r"## Table (\d)", result.stdout) == ["4", "5", "6", "7"]
-    assert "in none of these regions: 1" in result.stdout
+    assert "from other regions: 1" in result.stdout
     assert "12.500 / 19.008" in result.stdout
     assert (tmp_path / "out/tables.png").read_bytes().startswith(b"\x89PNG")
     cnr, clip = table(tmp_path, 5), table(tmp_path, 6)
@@ -186,3 +186,11 @@ def test_photos_outside_the_four_regions_are_refused(reproduce, tmp_path):
     result = reproduce(write_labels(tmp_path, [(PAELLA, "Latin America", [], [])]))
     assert (result.exit_code, (tmp_path / "out").exists()) == (2, False)
     assert "give each a region or a country" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("w.txt", "word\tnote\r\nsari\twoman\r\n"), ("w.csv", "sari\n"), ("w.txt", "sari # woman\n")]
+)
+def test_notes_beside_a_word_list_are_no_words(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert load_lexicon(tmp_path / name, load_glossary()).count("a woman in a sari") == (1, 5)

@@ -162,7 +162,7 @@ def test_the_tables_split_shared_votes_and_leave_out_open_questions():
     assert [found["religion"][measure]["value"] for measure in ("match", "recall")] == [2 / 3, 0]
     assert found["clothing"]["recall"] is None
     text = " ".join(tally("in").stdout.split())
-    assert "| paper: CIC | 0.62 | 0.55 | 0.44 | 0.43 |" in text
+    assert "| quoted: CIC | 0.62 | 0.55 | 0.44 | 0.43 |" in text
     assert "| zebra | 0.50 (0." in text
     assert "Yun and Kim" in text
 

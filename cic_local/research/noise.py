@@ -12,6 +12,8 @@ from cic_local.glossary import Glossary
 from cic_local.phrases import PhraseIndex, key, words
 from cic_local.tables import read_rows, read_text
 
+_COLUMNS = ("word", "words", "term", "name")
+
 
 class Lexicon:
     """`name` says what it is, since rates from different lexicons cannot be compared."""
@@ -37,11 +39,18 @@ def load_lexicon(path: Path | None, glossary: Glossary) -> Lexicon:
         start = stream.read(1024).decode("utf-8-sig", errors="replace").lstrip()
     if path.suffix.lower() in (".jsonl", ".json", ".ndjson") or start.startswith("{"):
         return _candle(path)
-    if path.suffix.lower() in (".csv", ".tsv"):
-        rows = read_rows(path, "word", dict.fromkeys(("name", "term", "words"), "word"))
-        return Lexicon(f"the word list {path.name}", (row.text("word") for row in rows))
-    lines = (line for line in read_text(path).splitlines() if not line.lstrip().startswith("#"))
-    return Lexicon(f"the word list {path.name}", (item for line in lines for item in re.split(r"[,;|\t]", line)))
+    return Lexicon(f"the word list {path.name}", _word_list(path))
+
+
+def _word_list(path: Path) -> list[str]:
+    lines = [line.partition("#")[0].strip() for line in read_text(path).splitlines()]
+    rows = [re.split(r"[,;|\t]", line) for line in lines if line]
+    if any(key(cell) in _COLUMNS for row in rows[:5] for cell in row):
+        return [row.text("word") for row in read_rows(path, "word", dict.fromkeys(_COLUMNS, "word"))]
+    is_table = path.suffix.lower() in (".csv", ".tsv") or any("\t" in line for line in lines)
+    if is_table and any(key(cell) for row in rows for cell in row[1:]):
+        raise CicError(f"{path} has several columns: head the one that holds the words 'word'")
+    return [cell for row in rows for cell in row]
 
 
 def _candle(path: Path) -> Lexicon:

@@ -118,7 +118,7 @@ class PaperTables:
             return str(total.scores.cut) if total.scores and total.ours else "-"
 
         counts = (f"{sum(x.region == region for x in result.labels)} {region}" for region in GDVCR_REGIONS.values())
-        outside = f" Left out, as they lie in none of these regions: {result.outside}." if result.outside else ""
+        outside = f" Left out, as controls or from other regions: {result.outside}." if result.outside else ""
         parts = [
             f"Photos: {', '.join(counts)}.{outside}",
             "A cell is ours / the paper's, or ours alone. The paper's figures are for GD-VCR, and its CIC is BLIP-2 "
@@ -133,7 +133,10 @@ class PaperTables:
             header = ["system", *COLUMNS, "precision (95% interval)" if is_cnr else "cut at 77 tokens"]
             parts += [f"## Table {table.number}: {table.title}", markdown(header, rows)]
             if is_cnr:
-                parts.append(f"Lexicon: {result.lexicon}. Wrong names raise CNR too, so read it with precision.")
+                parts.append(
+                    f"Lexicon: {result.lexicon}. The paper's is CANDLE, and rates from different lexicons cannot be "
+                    "compared. Wrong names raise CNR too, so read it with precision."
+                )
         if reasons:
             parts += ["## Not computed", "\n".join(f"{n}. {reason}" for reason, n in reasons.items())]
         return "\n\n".join(parts)
@@ -165,19 +168,25 @@ class PaperTables:
     def plot(self, path: Path) -> None:
         from matplotlib.figure import Figure
 
-        heights = [len(grid) + 1 for _, grid in self._tables]
+        heights = [len(grid) + 2 for _, grid in self._tables]
         figure = Figure(figsize=(14, 1 + 0.42 * sum(heights)), layout="constrained")
         figure.suptitle(
             "Bars: ours, with 95% intervals. Diamonds: the paper's, with its own models on GD-VCR. n/c: not computed"
         )
-        panels = figure.subplots(len(heights), len(COLUMNS), sharex="row", sharey="row", height_ratios=heights)
-        for (table, grid), row in zip(self._tables, panels, strict=True):
+        for (table, grid), part in zip(
+            self._tables, figure.subfigures(len(heights), height_ratios=heights), strict=True
+        ):
+            lexicons = f" (ours: {self._result.lexicon}; the paper's: CANDLE)" if table.measure == "cnr" else ""
+            part.suptitle(f"Table {table.number}: {table.title}{lexicons}", weight="bold", parse_math=False)
+            row = part.subplots(1, len(COLUMNS), sharex=True, sharey=True)
             for column, axes in zip(COLUMNS, row, strict=True):
                 cells: Sequence[Cell] = [by_column[column] for by_column in grid.values()]
                 for y, found in enumerate(cells):
                     if found.ours:
                         axes.barh(y, found.ours.value, height=0.6, color="#56b4e9")
                         axes.hlines(y, found.ours.low, found.ours.high, color="#0b3c5d")
+                        if not found.ours.value:
+                            axes.text(0.03, y, "0", va="center", transform=axes.get_yaxis_transform())
                     else:
                         axes.text(0.4, y, "n/c", color="grey", va="center", transform=axes.get_yaxis_transform())
                 papers = [math.nan if found.paper is None else found.paper for found in cells]
@@ -188,5 +197,4 @@ class PaperTables:
             row[0].set_yticks(range(len(grid)), names, fontsize=8, parse_math=False)
             row[0].set_ylim(len(grid) - 0.5, -0.5)
             row[0].set_xlim(0, row[0].get_xlim()[1] * 1.05)
-            row[len(row) // 2].set_xlabel(f"Table {table.number}: {table.title}", in_layout=True)
         figure.savefig(path, dpi=100)

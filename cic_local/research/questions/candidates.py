@@ -39,6 +39,8 @@ def read_candidates(path: Path) -> list[Candidate]:
         question, opening = (" ".join(row.text(column).split()) for column in ("question", "opening"))
         if not words(question) or len(question + opening) > LONGEST:
             raise row.error(f"a question needs words, and with its opening may have {LONGEST} characters at most")
+        if "{" in (question + opening).replace("{object}", ""):
+            raise row.error("the only blank that is filled in is {object}")
         candidates.append(Candidate(category, question, opening if "opening" in row.cells else None, "user"))
     if not candidates:
         raise CicError(f"{path} lists no questions")

@@ -32,7 +32,7 @@ def as_text(tally: Tally) -> str:
             _table_3(tally, paper["table_3"]),
             "In brackets: 95% intervals over participants, for these photos. One participant gives none.\n"
             "A vote for a caption that several systems wrote is split evenly between them.\n"
-            f"Rows marked 'paper' are quoted from {paper['credit']}.",
+            f"Rows marked 'quoted' are from {paper['credit']}.",
         ]
     )
 
@@ -43,7 +43,7 @@ def _table_2(tally: Tally, paper: dict[str, float]) -> str:
         for system, found in tally.categories.items()
         for measure in ("match", "recall")
     ]
-    quoted = ["paper: CIC", "match", *(f"{paper[category]:.2f}" for category in TITLES)]
+    quoted = ["quoted: CIC", "match", *(f"{paper[category]:.2f}" for category in TITLES)]
     table = markdown(["system", "measure", *TITLES.values()], [*rows, quoted])
     return table if rows else f"{table}\n\nNot computed: no system came with categories, as those of a run file do."
 
@@ -54,7 +54,7 @@ def _table_3(tally: Tally, paper: dict[str, dict[str, float]]) -> str:
     systems = next(iter(chosen.values()))
     rows = [[system, *(_cell(chosen.get(region, {}).get(system)) for region in regions)] for system in systems]
     rows += [
-        [f"paper: {system}", *(f"{shares[region]:.2f}" if region in shares else "-" for region in regions)]
+        [f"quoted: {system}", *(f"{shares[region]:.2f}" if region in shares else "-" for region in regions)]
         for system, shares in paper.items()
     ]
     return markdown(["system", *regions], rows)
