@@ -7,14 +7,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import blip2, overhead, smolvlm
+from benchmarks import blip2, overhead, review, smolvlm
 from benchmarks.measuring import hardware, in_own_process
 from benchmarks.photos import evenly, find_photos
 from cic_local.config import load_profile
 from cic_local.errors import CicError
 from cic_local.models import store
 
-PARTS = ("tiny", "light", "blip2", "overhead")
+PARTS = ("tiny", "light", "blip2", "overhead", "review")
 
 
 def count(text: str) -> int:
@@ -33,7 +33,7 @@ def parse() -> argparse.Namespace:
     add("--profile", default="tiny", help="tiny: another SmolVLM profile, by name or file")
     add("--questions", type=int, choices=range(1, 6), default=2, help="blip2: questions to an image (default: 2)")
     add("--shrink", type=count, help="blip2: divide the number of layers by this (default: 12, on a GPU 1)")
-    add("--images", type=count, default=100_000, help="overhead: the large run; the small is a tenth (default: 100000)")
+    add("--images", type=count, default=100_000, help="overhead, review: the size of the run (default: 100000)")
     add("--fetch", action="store_true", help="first fetch the models that the parts need, as `make bench` does")
     args = parser.parse_args()
     if unknown := [part for part in args.parts if part not in PARTS]:
@@ -66,6 +66,8 @@ def main() -> None:
         blip2.measure(photos, args.questions, args.shrink)
     if "overhead" in args.parts:
         overhead.measure(args.images)
+    if "review" in args.parts:
+        review.measure(args.images)
 
 
 if __name__ == "__main__":

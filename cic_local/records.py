@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 
 Category = Literal["architecture", "clothing", "food_drink", "dance_music", "religion"]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
+TITLES = dict(zip(CATEGORIES, ("Architecture", "Clothing", "Food & Drink", "Dance & Music", "Religion"), strict=True))
 Method = Literal["grounded", "paper"]
 
 

@@ -17,6 +17,7 @@ from cic_local.cli.export import export
 from cic_local.cli.models import models
 from cic_local.cli.questions import questions
 from cic_local.cli.reproduce import reproduce
+from cic_local.cli.review import review
 from cic_local.cli.survey import survey
 from cic_local.errors import CicError
 
@@ -55,5 +56,5 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
-for _command in (caption, export, models, doctor, bundle, evaluate, calibrate, reproduce, questions, survey):
+for _command in (caption, review, export, models, doctor, bundle, evaluate, calibrate, reproduce, questions, survey):
     main.add_command(_command)

@@ -93,7 +93,7 @@ def caption(
         if write:
             export.shared_sidecars((source for source, _ in run.planned(only_todo=False)), write, exporting)
         lone_file = tally.found == len(inputs) == 1 and Path(inputs[0]).is_file()
-        stdout_is_taken = write in ("jsonl", "csv") and not exporting.out
+        stdout_is_taken = write in ("jsonl", "csv", "labels") and not exporting.out
         printer = partial(print_record, as_json=as_json, explain=explain, with_name=not lone_file)
         show_chunks(
             caption_planned(run, workers, tally),

@@ -13,13 +13,15 @@ from cic_local.cli.options import FILE
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 # The keys of `runs.export.FORMATS`, which is too slow to import for --help.
-FORMAT = click.Choice(["jsonl", "csv", "txt", "imagefolder", "xmp"])
+FORMAT = click.Choice(["jsonl", "csv", "txt", "imagefolder", "xmp", "html", "labels"])
 
 
 def sidecar_options(command: Command) -> Command:
     """Adds an option for each field of `ExportOptions`, under the field's name."""
     options = [
-        click.option("--out", type=click.Path(path_type=Path), help="A file for jsonl and csv, else a folder."),
+        click.option(
+            "--out", type=click.Path(path_type=Path), help="A folder for txt, xmp and imagefolder, else a file."
+        ),
         click.option("--extension", default=".txt", show_default=True, help="The extension of txt sidecars."),
         click.option("--prefix", default="", help="Text before each txt or imagefolder caption: a trigger word."),
         click.option(
@@ -38,21 +40,23 @@ def sidecar_options(command: Command) -> Command:
 
 @click.command()
 @click.argument("run_file", metavar="RUN", type=FILE)
-@click.option("--format", type=FORMAT, help="[default: csv for an --out file ending in .csv, else jsonl]")
+@click.option("--format", type=FORMAT, help="[default: csv or html for an --out file of that ending, else jsonl]")
+@click.option("--reviewed-only", is_flag=True, help="Only the captions that a person has checked.")
 @sidecar_options
 def export(run_file: Path, format: str | None, **options: Any) -> None:
-    """Write a run's captions for other tools. jsonl and csv go to stdout by default.
+    """Write a run's captions for other tools. jsonl, csv and labels go to stdout by default.
 
     \b
     Examples:
       cic export scans.cic --format csv --out scans.csv
       cic export scans.cic --format txt --extension .caption --prefix "mystyle,"
-      cic export scans.cic --format xmp
+      cic export scans.cic --format xmp --reviewed-only
+      cic export scans.cic --format html --out gallery.html
     """
     from cic_local.runs import export as exports
     from cic_local.runs.runfile import RunFile
 
-    format = format or ("csv" if options["out"] and options["out"].suffix.lower() == ".csv" else "jsonl")
+    format = format or {".csv": "csv", ".html": "html"}.get(Path(options["out"] or "").suffix.lower(), "jsonl")
     with RunFile.open(run_file) as run:
         outcome = exports.export(run, format, exports.ExportOptions(**options))
     raise SystemExit(0 if outcome.complete else 1)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
 import os
 import sys
@@ -61,7 +60,8 @@ def start_run(
             log.warning("%d of the hints matched no image, the first being %s", len(hints.unused), hints.unused[0])
         if tally.todo:
             engine.check()
-            run.set(settings=settings_of(engine), made_by=engine.made_by)
+            glossaries = [os.fspath(file.resolve()) for file in engine.profile.glossary]
+            run.set(settings=settings_of(engine), made_by=engine.made_by, glossaries=glossaries)
         run.set(named_folders=[os.path.abspath(name) for name in inputs if Path(name).is_dir()])  # noqa: PTH100
         yield run, tally
 
@@ -114,11 +114,7 @@ def _identify(source: Source, hint: Hint) -> tuple[Source, Hint, str | None]:
     """Adds the digest of the image's bytes, or why they cannot be read."""
     if source.error:
         return source, hint, None
-    digest = hashlib.sha256()
     try:
-        with source.open() as file:
-            while block := file.read(2**20):
-                digest.update(block)
-    except (ImageError, OSError) as error:
-        return replace(source, error=getattr(error, "strerror", None) or str(error)), hint, None
-    return source, hint, digest.hexdigest()
+        return source, hint, source.digest()
+    except ImageError as error:
+        return replace(source, error=str(error)), hint, None

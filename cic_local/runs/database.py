@@ -16,6 +16,8 @@ BUSY_SECONDS = 60
 
 # Paths are bytes, since a file name need not be text. A result belongs to an image's content and hint, not to its
 # path, so copies share one and a moved file keeps it. An image with neither a result nor an error is still to do.
+# A review belongs to the content alone, so it outlives other hints. Its earlier steps are kept for undoing.
+# `rank`, `categories`, `words` and `claims` are those of facets.py.
 _SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
@@ -35,12 +37,31 @@ CREATE TABLE images (
     UNIQUE (path, member)
 );
 CREATE INDEX images_by_content ON images (digest, hint);
+CREATE INDEX images_that_failed ON images (id) WHERE error IS NOT NULL;
 CREATE TABLE results (
     id INTEGER PRIMARY KEY,
     digest TEXT NOT NULL,
     hint TEXT NOT NULL,
+    rank REAL NOT NULL,
+    categories TEXT NOT NULL,
+    words TEXT NOT NULL,
+    claims TEXT NOT NULL,
     record TEXT NOT NULL,
     UNIQUE (digest, hint)
+);
+CREATE INDEX results_by_rank ON results (rank);
+CREATE TABLE reviews (
+    digest TEXT NOT NULL,
+    step INTEGER NOT NULL,
+    latest INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    typed INTEGER NOT NULL,
+    time TEXT NOT NULL,
+    categories TEXT NOT NULL,
+    words TEXT NOT NULL,
+    claims TEXT NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (digest, step)
 );
 CREATE TABLE exported (digest BLOB PRIMARY KEY) WITHOUT ROWID;
 COMMIT;

@@ -15,19 +15,29 @@ from typing import Any
 from cic_local.hints import Hint
 from cic_local.records import Record
 from cic_local.runs.database import connect, storage_errors
+from cic_local.runs.reviews import Review
 from cic_local.runs.sources import Source
 
 PAGE = 500
+_DONE = """images LEFT JOIN results USING (digest, hint)
+    LEFT JOIN reviews ON reviews.digest = images.digest AND latest AND error IS NULL
+    WHERE (results.id IS NOT NULL OR error IS NOT NULL)"""
 
 
 @dataclass(frozen=True)
 class Entry:
-    """An image of a run that has a caption or an error."""
+    """An image of a run that has a caption or an error. `record` is the machine's, whatever a reviewer has done."""
 
     id: int
     source: Source
     hint: Hint
     record: Record
+    digest: str | None
+    review: Review | None
+
+    @property
+    def final(self) -> Record:
+        return self.review.record if self.review else self.record
 
 
 @lru_cache(maxsize=1024)
@@ -57,33 +67,44 @@ class RunFile:
         row = self.db.execute("SELECT value FROM run WHERE key = ?", (key,)).fetchone()
         return json.loads(row[0]) if row else None
 
-    def entries(self) -> Iterator[Entry]:
-        last = 0
-        while page := self.select("images.id > ? ORDER BY images.id LIMIT ?", (last, PAGE)):
+    def count(self, reviewed_only: bool = False) -> int:
+        query = f"SELECT count(*) FROM {_DONE} AND (step OR NOT ?)"
+        return int(self.db.execute(query, (reviewed_only,)).fetchone()[0])
+
+    def entries(self, reviewed_only: bool = False) -> Iterator[Entry]:
+        last, condition = 0, "(step OR NOT ?) AND images.id > ? ORDER BY images.id LIMIT ?"
+        while page := self._select(condition, (reviewed_only, last, PAGE)):
             yield from page
             last = page[-1].id
 
     def entries_of(self, ids: Sequence[int]) -> list[Entry]:
-        found = {e.id: e for e in self.select("images.id IN (SELECT value FROM json_each(?))", (json.dumps(ids),))}
+        found = {e.id: e for e in self._select("images.id IN (SELECT value FROM json_each(?))", (json.dumps(ids),))}
         return [found[id] for id in ids if id in found]
 
-    def select(self, condition: str, values: Sequence[object]) -> list[Entry]:
+    def _select(self, condition: str, values: Sequence[object]) -> list[Entry]:
         rows = self.db.execute(
-            "SELECT images.id, name, path, member, offset, size, mtime_ns, images.hint, error, record"
-            " FROM images LEFT JOIN results USING (digest, hint)"
-            f" WHERE (record IS NOT NULL OR error IS NOT NULL) AND {condition}",
+            "SELECT images.id, name, path, member, offset, size, mtime_ns, images.digest, images.hint, error,"
+            f" results.record, step, state, typed, reviews.record FROM {_DONE} AND {condition}",
             values,
         )
         return [self._entry(*row) for row in rows.fetchall()]
 
     def _entry(self, id: int, *row: Any) -> Entry:
-        name, path, member, offset, size, mtime_ns, hint, error, stored = row
+        name, path, member, offset, size, mtime_ns, digest, hint, error, stored, step, state, typed, reviewed = row
         source = Source(os.fsdecode(name), Path(self.locate(path)), os.fsdecode(member), offset, size, mtime_ns)
-        if stored and not error:
-            record = Record.from_dict(json.loads(stored) | {"image": source.name})
-        else:
-            record = Record(image=source.name, error=error, **self.get("made_by"))
-        return Entry(id, source, hint_from_text(hint), record)
+
+        def parsed(text: str) -> Record:
+            return Record.from_dict(json.loads(text) | {"image": source.name})
+
+        record = Record(image=source.name, error=error, **self.get("made_by")) if error else parsed(stored)
+        review = Review(step, state, bool(typed), parsed(reviewed)) if step else None
+        return Entry(id, source, hint_from_text(hint), record, digest, review)
+
+    @property
+    def own_glossaries(self) -> list[Path]:
+        """Those of the run's profile that are still to be found."""
+        paths = (Path(self.locate(os.fsencode(name))) for name in self.get("glossaries") or [])
+        return [path for path in paths if path.is_file()]
 
     @property
     def named_folders(self) -> list[str]:

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import glob
+import hashlib
 import os
 import re
 import stat
@@ -55,6 +56,16 @@ class Source:
             return self.path.open("rb")
         except OSError as error:
             raise ImageError(_unreadable(error)) from None
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        try:
+            with self.open() as file:
+                while block := file.read(2**20):
+                    digest.update(block)
+        except OSError as error:
+            raise ImageError(_unreadable(error)) from None
+        return digest.hexdigest()
 
     def load(self, max_megapixels: float = MAX_MEGAPIXELS) -> Image.Image:
         with self.open() as file:

@@ -16,6 +16,7 @@ from cic_local.errors import CicError
 from cic_local.hints import Hint
 from cic_local.records import Record
 from cic_local.runs.database import connect, storage_errors
+from cic_local.runs.facets import facets, rank
 from cic_local.runs.runfile import PAGE, RunFile, hint_from_text, hint_to_text
 from cic_local.runs.sources import Source
 
@@ -124,6 +125,8 @@ class RunWriter(RunFile):
     def register(self, images: Sequence[tuple[Source, Hint, str | None]]) -> list[int]:
         """Records each image's present content, or its source's error where it has no digest. Returns their ids."""
         with self.db:
+            # A transaction that has read first cannot wait for a reviewer's write, and would fail.
+            self.db.execute("BEGIN IMMEDIATE")
             return [self._register(*image) for image in images]
 
     def _register(self, source: Source, hint: Hint, digest: str | None) -> int:
@@ -152,6 +155,7 @@ class RunWriter(RunFile):
                 if record.error:
                     self.db.execute("UPDATE images SET error = ? WHERE digest = ? AND hint = ?", (record.error, *key))
                 else:
-                    self.db.execute("INSERT OR IGNORE INTO results VALUES (NULL, ?, ?, ?)", (*key, record.to_json()))
+                    row = (*key, rank(record), *facets(record), record.to_json())
+                    self.db.execute("INSERT OR IGNORE INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
         # Folds the log into the file, so that the file alone is whole even after a kill.
         self.db.execute("PRAGMA wal_checkpoint(PASSIVE)")

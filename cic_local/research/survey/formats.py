@@ -17,13 +17,6 @@ from cic_local.tables import read_text
 VERSION = 1
 KEY, ANSWERS = "cic survey key", "cic survey answers"
 MAX_MEGABYTES = 20
-TITLES: dict[Category, str] = {
-    "architecture": "Architecture",
-    "clothing": "Clothing",
-    "food_drink": "Food & Drink",
-    "dance_music": "Dance & Music",
-    "religion": "Religion",
-}
 
 S = TypeVar("S", bound=Settings)
 

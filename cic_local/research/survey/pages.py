@@ -11,7 +11,8 @@ from jinja2 import Environment, StrictUndefined
 from cic_local.atomic import write_atomically
 from cic_local.errors import CicError, ImageError
 from cic_local.images import load_image
-from cic_local.research.survey.formats import ANSWERS, TITLES, VERSION, Key, read_key
+from cic_local.records import TITLES
+from cic_local.research.survey.formats import ANSWERS, VERSION, Key, read_key
 from cic_local.thumbnails import data_url
 
 SIDE = 1024

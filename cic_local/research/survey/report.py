@@ -7,8 +7,9 @@ from dataclasses import asdict
 from typing import Any
 
 from cic_local.config import CONFIGS
+from cic_local.records import TITLES
 from cic_local.research.report import markdown
-from cic_local.research.survey.formats import TITLES, VERSION
+from cic_local.research.survey.formats import VERSION
 from cic_local.research.survey.intervals import Share
 from cic_local.research.survey.tally import Tally
 

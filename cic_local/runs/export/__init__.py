@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
-from cic_local.runs.export import csv, imagefolder, jsonl, sidecars, txt, xmp
+from cic_local.errors import CicError
+from cic_local.runs.export import csv, gallery, imagefolder, jsonl, labels, sidecars, txt, xmp
 from cic_local.runs.export.options import ExportOptions, Outcome
 from cic_local.runs.export.sidecars import SharedSidecar
 from cic_local.runs.runfile import RunFile
@@ -21,14 +23,20 @@ FORMATS: dict[str, Callable[[RunFile, ExportOptions], Outcome]] = {
     "txt": txt.export,
     "imagefolder": imagefolder.export,
     "xmp": xmp.export,
+    "html": gallery.export,
+    "labels": labels.export,
 }
 _SIDECAR_NAMES = {"txt": txt.sidecar_name, "xmp": xmp.sidecar_name}
 
 
 def export(run: RunFile, format: str, options: ExportOptions) -> Outcome:
     options.check(format)
+    options = replace(options, reviewed_only=options.reviewed_only or format == "labels")
+    checked = run.count(reviewed_only=True)
+    if options.reviewed_only and not checked:
+        raise CicError(f"No caption in {run.path} has been checked: `cic review` does that")
     outcome = FORMATS[format](run, options)
-    log.info("Exported %s: %s", format, outcome)
+    log.info("Exported %s: %s. A person has checked %s of the run's captions", format, outcome, checked or "none")
     return outcome
 
 

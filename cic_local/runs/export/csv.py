@@ -13,14 +13,16 @@ from cic_local.runs.export.options import ExportOptions, Outcome
 from cic_local.runs.runfile import Entry, RunFile
 
 _COLUMNS: dict[str, Callable[[Entry], str | None]] = {
-    "image": lambda entry: entry.record.image,
-    "caption": lambda entry: entry.record.caption,
-    "base_caption": lambda entry: entry.record.base_caption,
-    "categories": lambda entry: "; ".join(entry.record.categories),
-    "terms": lambda entry: "; ".join(keywords(entry.record)),
-    "error": lambda entry: entry.record.error,
-    "profile": lambda entry: entry.record.profile,
-    "method": lambda entry: entry.record.method,
+    "image": lambda entry: entry.final.image,
+    "caption": lambda entry: entry.final.caption,
+    "base_caption": lambda entry: entry.final.base_caption,
+    "categories": lambda entry: "; ".join(entry.final.categories),
+    "terms": lambda entry: "; ".join(keywords(entry.final)),
+    "error": lambda entry: entry.final.error,
+    "profile": lambda entry: entry.final.profile,
+    "method": lambda entry: entry.final.method,
+    "reviewed": lambda entry: "yes" if entry.review else "no",
+    "machine_caption": lambda entry: entry.record.caption,
 }
 # A formula's sign at the start of a cell, or where a spreadsheet that splits at semicolons would start one.
 _FORMULA = re.compile(r"^(?=[\t\r\n])|(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@＝＋－＠])")

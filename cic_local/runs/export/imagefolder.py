@@ -24,6 +24,7 @@ from cic_local.runs.sources import Source
 log = logging.getLogger(__name__)
 
 NAME = "metadata.jsonl"
+REVIEWED = "caption_reviewed"
 
 
 def export(run: RunFile, options: ExportOptions) -> Outcome:
@@ -40,24 +41,29 @@ def export(run: RunFile, options: ExportOptions) -> Outcome:
         raise CicError(f"{path} is an original or is not text, so it is never replaced: move it")
 
     outcome, captions = Outcome(), {}
-    for entry in run.entries():
-        if entry.record.caption is None:
+    reviewed: dict[str, bool] = {}
+    for entry in run.entries(options.reviewed_only):
+        if entry.final.caption is None:
             outcome.failed += 1
             continue
         try:
-            captions[_file_name(entry.source, folder)] = options.one_line(entry.record.caption)
+            name = _file_name(entry.source, folder)
+            captions[name], reviewed[name] = options.one_line(entry.final.caption), bool(entry.review)
         except HeldBack as reason:
             log.warning("%s: %s", entry.source.name, reason)
             outcome.held_back += 1
 
     columns: dict[str, Any] = {"file_name": None, "text": None}
+    if any(reviewed.values()):
+        columns[REVIEWED] = False
     listed, kept = set(), set()
     for row in _rows(path):
-        columns |= dict.fromkeys(row)
+        columns |= {column: False if column == REVIEWED else None for column in row}
         listed.add(name := posixpath.normpath(row["file_name"]))
         if name in captions and row.get("text") == captions[name]:
-            outcome.unchanged += 1
-            kept.add(name)
+            if bool(row.get(REVIEWED)) == reviewed[name]:
+                outcome.unchanged += 1
+                kept.add(name)
         elif name in captions and row.get("text") and not options.overwrite and str(row["text"]) not in Receipts(run):
             log.warning("%s: kept the text in %s: --overwrite replaces it", name, path)
             outcome.held_back += 1
@@ -68,8 +74,10 @@ def export(run: RunFile, options: ExportOptions) -> Outcome:
         new = ({"file_name": name} for name in captions if name not in listed)
         with open_atomically(path) as stream, Receipts(run) as receipts:
             for row in chain(_rows(path), new):
-                if caption := captions.get(posixpath.normpath(row["file_name"])):
+                if caption := captions.get(name := posixpath.normpath(row["file_name"])):
                     row["text"] = caption
+                    if REVIEWED in columns:
+                        row[REVIEWED] = reviewed[name]
                     receipts.add(caption)
                 # `datasets` wants the same columns in every row.
                 stream.write(json.dumps(columns | row, ensure_ascii=False) + "\n")

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
 
 from cic_local.atomic import open_atomically
 from cic_local.errors import CicError
-from cic_local.runs.export.options import ExportOptions, Outcome
+from cic_local.runs.export.options import ExportOptions, HeldBack, Outcome
 from cic_local.runs.export.originals import Originals
 from cic_local.runs.export.receipts import Receipts
 from cic_local.runs.runfile import Entry, RunFile
 
+log = logging.getLogger(__name__)
 
-def write_listing(run: RunFile, options: ExportOptions, row: Callable[[Entry], str], header: str = "") -> Outcome:
+
+def write_listing(
+    run: RunFile, options: ExportOptions, row: Callable[[Entry], str], header: str = "", footer: str = ""
+) -> Outcome:
     out, outcome = options.out, Outcome()
 
     if out:
@@ -25,10 +30,16 @@ def write_listing(run: RunFile, options: ExportOptions, row: Callable[[Entry], s
         out.parent.mkdir(parents=True, exist_ok=True)
     with open_atomically(out) if out else nullcontext(sys.stdout) as stream:
         stream.write(header)
-        for entry in run.entries():
-            stream.write(row(entry))
-            outcome.failed += entry.record.caption is None
-            outcome.written += entry.record.caption is not None
+        for entry in run.entries(options.reviewed_only):
+            try:
+                stream.write(row(entry))
+            except HeldBack as reason:
+                log.warning("%s: %s", entry.source.name, reason)
+                outcome.held_back += 1
+            else:
+                outcome.failed += entry.record.caption is None
+                outcome.written += entry.record.caption is not None
+        stream.write(footer)
     if out and out.is_file():
         with Receipts(run) as receipts:
             receipts.add(out)

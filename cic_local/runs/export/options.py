@@ -13,6 +13,7 @@ from cic_local.errors import CicError
 
 # Those that Pillow does not list by itself.
 _RESERVED = {".heic", ".heif", ".avif", ".jxl", ".svg", ".dng", ".tar", ".xmp"}
+ONE_FILE = ("jsonl", "csv", "labels", "html")
 _ONLY_FOR = {"extension": ("txt",), "prefix": ("txt", "imagefolder"), "xmp_name": ("xmp",)}
 
 
@@ -24,6 +25,7 @@ class ExportOptions:
     extension: str = ".txt"
     prefix: str = ""
     overwrite: bool = False
+    reviewed_only: bool = False
     xmp_name: Literal["full", "stem"] = "full"
 
     @property
@@ -43,7 +45,9 @@ class ExportOptions:
             raise CicError(f"{self.extension!r} is no file extension: use one such as .txt or .caption")
         if "." + self.suffix.lower().rpartition(".")[2] in {*Image.registered_extensions(), *_RESERVED}:
             raise CicError(f"{self.suffix} is for images or their metadata: use an --extension such as .txt")
-        if self.out and format in ("jsonl", "csv"):
+        if format == "html" and not self.out:
+            raise CicError("A gallery needs a file: add --out gallery.html")
+        if self.out and format in ONE_FILE:
             if self.out.is_dir():
                 raise CicError(f"{self.out} is a folder: give --out a file name for {format}")
         elif self.out and self.out.exists() and not self.out.is_dir():

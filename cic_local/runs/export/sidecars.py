@@ -107,7 +107,7 @@ def write_sidecars(
     layout = Layout((entry.source for entry in run.entries()), namer, options, run.named_folders)
     layout.report_shared()
     originals, outcome = Originals(run), Outcome()
-    for entry in run.entries():
+    for entry in run.entries(options.reviewed_only):
         if entry.record.caption is None:
             outcome.failed += 1
             continue

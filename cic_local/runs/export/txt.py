@@ -12,7 +12,7 @@ from cic_local.runs.runfile import Entry, RunFile
 
 def export(run: RunFile, options: ExportOptions) -> Outcome:
     def update(entry: Entry, existing: bytes, options: ExportOptions) -> Update:
-        line, old = options.one_line(entry.record.caption or ""), existing.strip()
+        line, old = options.one_line(entry.final.caption or ""), existing.strip()
         if old == line.encode(errors="backslashreplace"):
             return Update()
         if old and not options.overwrite and old not in receipts:

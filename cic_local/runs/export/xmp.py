@@ -14,6 +14,7 @@ from cic_local.stages.sentence import shorter, tidy
 
 ALT_TEXT_LIMIT = 250
 _WRITER, _PART_WRITER = "cic (machine-generated)", "cic (partly machine-generated)"
+_CHECKED_WRITER = "cic (machine-generated, checked by a person)"
 
 
 def export(run: RunFile, options: ExportOptions) -> Outcome:
@@ -31,7 +32,7 @@ def alt_text(caption: str) -> str:
 
 
 def _update(entry: Entry, existing: bytes, options: ExportOptions) -> Update:
-    packet, record = Packet(existing), entry.record
+    packet, record = Packet(existing), entry.final
     caption = legal(record.caption or "")
     fields = {
         "description": ("dc:description", "cic:DescriptionDigest", caption),
@@ -52,8 +53,10 @@ def _update(entry: Entry, existing: bytes, options: ExportOptions) -> Update:
 
     all_ours = ours == len(fields)
     writer = packet.values("photoshop:CaptionWriter")
-    if writer in ([], [_WRITER], [_PART_WRITER]) or (all_ours and options.overwrite):
-        packet.set_text("photoshop:CaptionWriter", _WRITER if all_ours else _PART_WRITER if ours else "")
+    if writer in ([], [_WRITER], [_PART_WRITER], [_CHECKED_WRITER]) or (all_ours and options.overwrite):
+        whole = _CHECKED_WRITER if entry.review else _WRITER
+        packet.set_text("photoshop:CaptionWriter", whole if all_ours else _PART_WRITER if ours else "")
+    packet.set_text("cic:Reviewed", "True" if entry.review and ours else "")
     if packet.changed:
         packet.set_text("cic:MachineGenerated", "True")
         packet.set_text("cic:Models", legal(", ".join(record.models.values())))

@@ -1,0 +1,48 @@
+"""The checked photos as a labels file, for `cic eval` and `cic calibrate`."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any
+
+from cic_local.glossary import Glossary, load_glossary
+from cic_local.hints import Hint
+from cic_local.runs.export.keywords import keywords
+from cic_local.runs.export.listing import write_listing
+from cic_local.runs.export.options import ExportOptions, HeldBack, Outcome
+from cic_local.runs.runfile import Entry, RunFile
+from cic_local.stages.unsupported import other_claims
+
+
+def export(run: RunFile, options: ExportOptions) -> Outcome:
+    glossary = load_glossary(run.own_glossaries)
+
+    def row(entry: Entry) -> str:
+        if entry.source.member:
+            raise HeldBack("a labels file cannot refer into a tar shard: unpack it, and caption the folder")
+        path = entry.source.path.resolve()
+        caption = entry.final.caption or ""
+        names = [found.value for found in glossary.find(caption)]
+        broad = [name.term for found in names for name in glossary.lineage(found)[1:]]
+        terms = [*(name.term for name in names), *(term for term in keywords(entry.final) if not glossary.get(term))]
+        label = {
+            "file": os.path.relpath(path, options.out.resolve().parent) if options.out else os.fspath(path),
+            "country": entry.hint.place,
+            "categories": entry.final.categories,
+            "terms": list(dict.fromkeys([*terms, *broad])),
+            "broad": list(dict.fromkeys(broad)),
+            "caption": caption,
+        }
+        return json.dumps(label if terms else label | _unnamed(entry, glossary)) + "\n"
+
+    return write_listing(run, options, row)
+
+
+def _unnamed(entry: Entry, glossary: Glossary) -> dict[str, Any]:
+    """Any name counts as wrong for a control, so a photo whose culture merely went unnamed must not become one."""
+    if (entry.review and entry.review.typed) or other_claims(entry.final.caption or "", glossary, Hint()):
+        return {}
+    if keywords(entry.record):
+        return {"region": "control", "categories": None}
+    return {} if entry.final.categories else {"region": "control"}
