@@ -90,6 +90,7 @@ def _trial(path: Path) -> dict[str, float]:
             seconds = {"from the command to the first cards": time.perf_counter() - started}
             seconds["the first cards alone"] = timed(ask, "api/cards?state=unchecked")[0]
             seconds["counting them"] = timed(ask, "api/count?state=unchecked")[0]
+            seconds["the progress bar"] = timed(ask, "api/states")[0]
             seconds["a search that finds nothing"] = timed(ask, "api/cards?search=zzzz")[0]
             seconds["the summary"] = timed(ask, "api/summary")[0]
             for name, card in (("the first decision", first), ("a later one", cards[0])):

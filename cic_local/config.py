@@ -10,12 +10,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 
 from cic_local.errors import CicError
+from cic_local.locations import CONFIGS
 from cic_local.records import Category
-
-_PACKAGE = Path(__file__).resolve().parent
-# A wheel carries the configs inside the package; a checkout has them beside it.
-CHECKOUT = None if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
-CONFIGS = (CHECKOUT or _PACKAGE) / "configs"
 
 Count = Annotated[int, Field(gt=0, strict=True)]
 

@@ -14,7 +14,7 @@ from typing import Literal
 
 from rich.filesize import decimal
 
-from cic_local import config
+from cic_local import locations
 from cic_local.backends import hardware
 from cic_local.backends.offline import go_offline
 from cic_local.backends.spacy_people import SpacyPeople
@@ -220,7 +220,7 @@ def _models(profile: Profile, weights: Path) -> Iterator[Finding]:
 
 
 def _profile_at_hand(weights: Path) -> str | None:
-    names = (file.stem for file in sorted((config.CONFIGS / "profiles").glob("*.toml")))
+    names = (file.stem for file in sorted((locations.CONFIGS / "profiles").glob("*.toml")))
     return next((n for n in names if all(model.path for model in inventory.needed(load_profile(n), weights))), None)
 
 
@@ -248,8 +248,8 @@ def _reinstall(with_pip: str, *, gpu: bool = False) -> str:
     """The cure that suits how cic was installed."""
     if os.environ.get("CIC_BUNDLE_PROFILE"):
         return "Install a bundle made with `cic bundle --target cuda`" if gpu else "Install the bundle again"
-    if config.CHECKOUT:
-        return f"Delete {config.CHECKOUT / '.venv'} and run `make setup`"
+    if locations.CHECKOUT:
+        return f"Delete {locations.CHECKOUT / '.venv'} and run `make setup`"
     return f"In cic's environment, {with_pip}"
 
 

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, get_args
 
-from cic_local.config import CONFIGS
+from cic_local.locations import CONFIGS
 from cic_local.phrases import Found, PhraseIndex, bare, key, mend_articles, words
 from cic_local.places import ANYWHERE, places
 from cic_local.records import CATEGORIES, Category

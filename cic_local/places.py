@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 
-from cic_local.config import CONFIGS
+from cic_local.locations import CONFIGS
 from cic_local.phrases import Found, PhraseIndex, bare, key
 from cic_local.tables import read_rows
 

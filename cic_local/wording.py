@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from cic_local.config import CONFIGS, Settings, read_toml, validate
+from cic_local.config import Settings, read_toml, validate
 from cic_local.glossary import Kind
+from cic_local.locations import CONFIGS
 from cic_local.phrases import plural
 from cic_local.records import Category
 

@@ -18,8 +18,9 @@ from click.testing import CliRunner
 from safetensors.numpy import save_file
 
 from cic_local.cli import main
-from cic_local.config import CONFIGS, load_profile
+from cic_local.config import load_profile
 from cic_local.errors import CicError
+from cic_local.locations import CONFIGS
 from cic_local.models import llama_wheel, provenance, store
 from cic_local.models.bundle import install, pack, wheels
 

@@ -11,7 +11,7 @@ import torch
 from click.testing import CliRunner
 from small_weights import fill
 
-from cic_local import config, doctor
+from cic_local import doctor, locations
 from cic_local.backends import hardware
 from cic_local.cli import main
 from cic_local.models import store
@@ -121,7 +121,7 @@ def test_a_hidden_card(machine, found, monkeypatch):
 
 def test_the_cure_suits_the_kind_of_install(machine, found, monkeypatch):
     machine(12, offload=False)
-    monkeypatch.setattr(config, "CHECKOUT", None)
+    monkeypatch.setattr(locations, "CHECKOUT", None)
     assert "GGML_CUDA=on pip install" in found()["llama.cpp"].cure
     monkeypatch.setenv("CIC_BUNDLE_PROFILE", "light")
     assert "cic bundle --target cuda" in found()["llama.cpp"].cure

@@ -18,7 +18,7 @@ import pytest
 from click.testing import CliRunner
 from huggingface_hub import constants
 
-from cic_local import config
+from cic_local import locations
 from cic_local.cli import main
 from cic_local.config import load_profile
 from cic_local.errors import CicError
@@ -228,8 +228,8 @@ def test_the_order_of_weights_folders(monkeypatch, tmp_path):
     assert store.weights_dir(tmp_path / "option") == tmp_path / "option"
     assert store.weights_dir() == tmp_path / "env"
     monkeypatch.delenv("CIC_WEIGHTS")
-    assert store.weights_dir() == config.CHECKOUT / "weights"
-    monkeypatch.setattr(config, "CHECKOUT", None)
+    assert store.weights_dir() == locations.CHECKOUT / "weights"
+    monkeypatch.setattr(locations, "CHECKOUT", None)
     assert store.weights_dir().parts[-2:] == ("cic", "weights")
 
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from cic_local.config import CHECKOUT
+from cic_local.locations import CHECKOUT
 from cic_local.models import llama_wheel
 
 

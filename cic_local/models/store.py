@@ -11,7 +11,7 @@ from pathlib import Path
 
 import platformdirs
 
-from cic_local import config
+from cic_local import locations
 from cic_local.config import LlmSettings, ModelSource, Profile
 from cic_local.errors import CicError
 from cic_local.models import provenance
@@ -32,7 +32,7 @@ def weights_dir(override: Path | None = None) -> Path:
     """The override, else CIC_WEIGHTS, else the checkout's `weights/`, else the user's data folder."""
     if chosen := override or os.environ.get("CIC_WEIGHTS"):
         return Path(chosen).expanduser().absolute()
-    return (config.CHECKOUT or platformdirs.user_data_path("cic", appauthor=False)) / "weights"
+    return (locations.CHECKOUT or platformdirs.user_data_path("cic", appauthor=False)) / "weights"
 
 
 def vision_path(profile: Profile, weights: Path) -> Path:

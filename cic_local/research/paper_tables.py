@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Literal
 
 from cic_local.atomic import write_atomically
-from cic_local.config import CONFIGS, Settings, read_toml, validate
+from cic_local.config import Settings, read_toml, validate
+from cic_local.locations import CONFIGS
 from cic_local.research.ablations import ABLATIONS
 from cic_local.research.baselines import BASELINES
 from cic_local.research.labels import GDVCR_REGIONS

@@ -8,8 +8,9 @@ from pathlib import Path
 import tomlkit
 
 from cic_local.atomic import write_atomically
-from cic_local.config import CONFIGS, Calibration, Profile, find_config
+from cic_local.config import Calibration, Profile, find_config
 from cic_local.errors import CicError
+from cic_local.locations import CONFIGS
 from cic_local.tables import read_text
 
 

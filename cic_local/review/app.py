@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -49,7 +51,7 @@ def make_app(path: Path) -> Flask:
 
     @app.get("/api/cards")
     def cards() -> dict[str, Any]:
-        with RunFile.open(path) as run:
+        with _open(path) as run:
             found = listing.page(run, _filter(), _position())
             entries = run.entries_of([image for _, _, image in found])
         more = len(found) == listing.PAGE
@@ -57,12 +59,17 @@ def make_app(path: Path) -> Flask:
 
     @app.get("/api/count")
     def count() -> dict[str, int]:
-        with RunFile.open(path) as run:
+        with _open(path) as run:
             return {"count": listing.count(run, _filter())}
+
+    @app.get("/api/states")
+    def states() -> dict[str, int]:
+        with _open(path) as run:
+            return listing.states(run)
 
     @app.get("/api/summary")
     def summary() -> dict[str, Any]:
-        with RunFile.open(path) as run:
+        with _open(path) as run:
             return listing.summary(run)
 
     @app.post(f"/api/cards/{_ID}")
@@ -72,7 +79,7 @@ def make_app(path: Path) -> Flask:
         from cic_local.review.decisions import Decision, decide
 
         decision = validate(Decision, request.get_json(), "Bad decision")
-        with RunFile.open(path) as run:
+        with _open(path) as run:
             try:
                 decide(run, _entry(run, id), decision)
             except Outdated:
@@ -82,7 +89,7 @@ def make_app(path: Path) -> Flask:
 
     @app.get(f"/images/{_ID}/<digest>/<any(small, large):size>")
     def image(id: int, digest: str, size: str) -> Response:
-        with RunFile.open(path) as run:
+        with _open(path) as run:
             entry = _entry(run, id)
         if entry.record.error or entry.digest != digest:
             abort(404, "The run has no such picture")
@@ -93,6 +100,14 @@ def make_app(path: Path) -> Flask:
         return Response(data, mimetype="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
 
     return app
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[RunFile]:
+    with RunFile.open(path) as run:
+        # Searching jumps all over the file, which through SQLite's small default cache takes several times as long.
+        run.db.execute("PRAGMA cache_size = -65536")
+        yield run
 
 
 def _refuse_other_sites() -> None:

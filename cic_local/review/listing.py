@@ -79,15 +79,21 @@ def count(run: RunFile, wanted: Filter) -> int:
     return int(run.db.execute(query, wanted.values).fetchone()[0])
 
 
+def states(run: RunFile) -> dict[str, int]:
+    """The page asks after each decision, so this reads only the indexes and the reviews."""
+    checked = "reviews CROSS JOIN images USING (digest) CROSS JOIN results USING (digest, hint)"
+    found = dict(run.db.execute(f"SELECT state, count(*) FROM {checked} WHERE latest AND error IS NULL GROUP BY 1"))
+    done = "SELECT count(*) FROM images CROSS JOIN results USING (digest, hint)"
+    captioned = run.db.execute(f"SELECT ({done}) - ({done} WHERE error IS NOT NULL)").fetchone()[0]
+    counts = {"unchecked": captioned - sum(found.values()), "accepted": 0, "corrected": 0}
+    return counts | found | {"failed": count(run, Filter("failed"))}
+
+
 def summary(run: RunFile) -> dict[str, Any]:
     """Of the captions as they stand now. `confidences` counts the claims in each tenth."""
-    states = Counter(unchecked=0, accepted=0, corrected=0, failed=count(run, Filter("failed")))
     categories, terms, confidences = Counter(dict.fromkeys(CATEGORIES, 0)), Counter[str](), [0] * 10
-    columns = "state, coalesce(reviews.categories, results.categories), coalesce(reviews.claims, results.claims)"
-    for state, found, claims, images in run.db.execute(
-        f"SELECT {columns}, count(*) FROM {_CAPTIONED} GROUP BY 1, 2, 3"
-    ):
-        states[state or "unchecked"] += images
+    columns = "coalesce(reviews.categories, results.categories), coalesce(reviews.claims, results.claims)"
+    for found, claims, images in run.db.execute(f"SELECT {columns}, count(*) FROM {_CAPTIONED} GROUP BY 1, 2"):
         for category in found.split():
             categories[category] += images
         for term, confidence in json.loads(claims):
@@ -96,7 +102,7 @@ def summary(run: RunFile) -> dict[str, Any]:
             if confidence is not None:
                 confidences[min(9, round(confidence * 100) // 10)] += images
     return {
-        "states": states,
+        "states": states(run),
         "categories": categories,
         "terms": terms.most_common(TOP_TERMS),
         "confidences": confidences,

@@ -17,8 +17,9 @@ from typing import Any
 
 import tomlkit
 
-from cic_local.config import CONFIGS, Profile, find_config
+from cic_local.config import Profile, find_config
 from cic_local.errors import CicError
+from cic_local.locations import CONFIGS
 from cic_local.models import inventory, llama_wheel, provenance, store, verify
 from cic_local.models.bundle import install, wheels
 from cic_local.models.fetch import fetch

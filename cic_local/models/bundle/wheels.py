@@ -19,7 +19,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from cic_local import config
+from cic_local import locations
 from cic_local.errors import CicError
 from cic_local.models import llama_wheel
 
@@ -111,8 +111,8 @@ def _torch_wheels(folder: Path, torch: str, pins: list[str], cuda: bool) -> None
 
 def project_wheel(folder: Path) -> None:
     """Built from the checkout. With none, the installed files are packed again, as their source may be gone."""
-    if config.CHECKOUT:
-        _pip_wheel(folder, "--no-deps", str(config.CHECKOUT))
+    if locations.CHECKOUT:
+        _pip_wheel(folder, "--no-deps", str(locations.CHECKOUT))
         return
     installed = metadata.distribution("cic-local")
     release, record = f"cic_local-{installed.version}", []

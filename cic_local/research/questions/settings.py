@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import cache
 from typing import Literal
 
-from cic_local.config import CONFIGS, Settings, read_toml, validate
+from cic_local.config import Settings, read_toml, validate
+from cic_local.locations import CONFIGS
 from cic_local.records import Category
 from cic_local.wording import Nouns
 

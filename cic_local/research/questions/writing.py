@@ -9,9 +9,10 @@ import tomlkit
 
 from cic_local.atomic import write_atomically
 from cic_local.bank import Bank, Question
-from cic_local.config import CONFIGS, Profile, find_config
+from cic_local.config import Profile, find_config
 from cic_local.errors import CicError
 from cic_local.glossary import USUAL_KIND
+from cic_local.locations import CONFIGS
 from cic_local.records import CATEGORIES
 from cic_local.research.questions.build import Findings
 from cic_local.research.questions.steps import Step, fingerprint

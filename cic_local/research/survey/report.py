@@ -6,7 +6,7 @@ import tomllib
 from dataclasses import asdict
 from typing import Any
 
-from cic_local.config import CONFIGS
+from cic_local.locations import CONFIGS
 from cic_local.records import TITLES
 from cic_local.research.report import markdown
 from cic_local.research.survey.formats import VERSION

@@ -75,13 +75,11 @@ async function filter() {
 }
 
 async function showProgress() {
-  const summary = await ask("/api/summary");
-  const { unchecked, accepted, corrected, failed } = summary.states;
+  const { unchecked, accepted, corrected, failed } = await ask("/api/states");
   const [done, all] = [accepted + corrected, accepted + corrected + unchecked];
   Object.assign($("progress"), { max: all || 1, value: done });
   const failures = failed ? `, ${failed.toLocaleString()} failed` : "";
   $("checked").textContent = `${done.toLocaleString()} of ${all.toLocaleString()} checked${failures}`;
-  return summary;
 }
 
 // Copies of one picture share their review.
@@ -195,7 +193,7 @@ const ANYWHERE = {
   search: () => detail.open || filters.search.select(),
   help: () => show($("help")),
   async summary() {
-    $("charts").replaceChildren(...summaryView(await showProgress()));
+    $("charts").replaceChildren(...summaryView(await ask("/api/summary")));
     show($("summary"));
   },
 };
