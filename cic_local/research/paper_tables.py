@@ -174,9 +174,8 @@ class PaperTables:
         figure.suptitle(
             "Bars: ours, with 95% intervals. Diamonds: the paper's, with its own models on GD-VCR. n/c: not computed"
         )
-        for (table, grid), part in zip(
-            self._tables, figure.subfigures(len(heights), height_ratios=heights), strict=True
-        ):
+        parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)
+        for (table, grid), part in zip(self._tables, parts.flat, strict=True):
             lexicons = f" (ours: {self._result.lexicon}; the paper's: CANDLE)" if table.measure == "cnr" else ""
             part.suptitle(f"Table {table.number}: {table.title}{lexicons}", weight="bold", parse_math=False)
             row = part.subplots(1, len(COLUMNS), sharex=True, sharey=True)
