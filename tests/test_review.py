@@ -9,11 +9,12 @@ import sqlite3
 import subprocess
 import tarfile
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import pillow_heif
 import pytest
-from fakes import CLI, DOG, KIMONO, PAELLA, TAJ_MAHAL, UNSURE, run_cli
+from fakes import CLI, DOG, KIMONO, PAELLA, TAJ_MAHAL, UNSURE, YES, FakeLlm, FakeVision, Scene, run_cli
 from PIL import Image
 from programs import program
 
@@ -150,6 +151,20 @@ def test_each_decision_is_undone_in_turn(page):
 
 def test_a_dropped_name_can_be_taken(page):
     assert page.do("unsure", "take")["caption"] == "A woman wearing a hanbok standing in a garden."
+
+
+@pytest.mark.parametrize(
+    ("base", "category", "names", "after"),
+    [
+        ("a tower and a mosque", "architecture", {"mosque": 0.8, "church": 0.1}, "A tower and a church."),
+        ("the Taj Mahal at dusk", "architecture", {"Taj Mahal": 0.8, "mosque": 0.1}, "A mosque at dusk."),
+        ("two women", "clothing", {"kimono": 0.8, "hanbok": 0.1}, "Two women wearing hanboks."),
+    ],
+)
+def test_a_runner_up_takes_the_place_of_the_claim(page, base, category, names, after):
+    scene = Scene((0, 0, 255), base, {category: YES}, names)
+    run_cli("caption", scene.save("one.png"), "--run", "one.cic", vision=FakeVision([scene]), llm=FakeLlm({}))
+    assert Reviewer("one.cic").do("one", "take")["caption"] == after
 
 
 def test_changing_a_claim_keeps_what_a_person_typed(page):
@@ -335,3 +350,11 @@ def test_the_gallery_keeps_text_as_text_and_has_a_limit(page, monkeypatch):
     assert "at most 4" in export("html", "--out", "gallery.html").stderr
     assert Path("gallery.html").read_text() == html
     assert export("html", "--out", "gallery.html", "--reviewed-only").exit_code == 0
+
+
+def test_a_version_1_run_file_opens_with_its_reviews(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.cic")) as db:
+        db.executescript(Path(__file__).with_name("run_file_v1.sql").read_text())
+    old = Reviewer(tmp_path / "old.cic")
+    assert [card["caption"] for card in old.cards()] == ["A plate of risotto.", "A dog running along a beach.", None]
+    assert [old.do("paella", "undo")["caption"] for _ in range(2)] == ["A plate of food on a table.", PLATE]

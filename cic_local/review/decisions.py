@@ -14,13 +14,14 @@ from cic_local.errors import CicError
 from cic_local.glossary import Glossary, load_glossary
 from cic_local.hints import Hint
 from cic_local.options import Options
-from cic_local.phrases import bare, mend_articles
+from cic_local.phrases import Found, bare, is_countable, mend_articles, plural
 from cic_local.records import CATEGORIES, Alternative, Element, Record
 from cic_local.runs import reviews
 from cic_local.runs.marks import places_of
 from cic_local.runs.runfile import Entry, RunFile
 from cic_local.stages.compose import compose, name_of
 from cic_local.stages.rules import insert_names
+from cic_local.stages.sentence import is_plural
 from cic_local.stages.unsupported import other_claims, without_unsupported
 
 LONGEST = 2000
@@ -110,13 +111,23 @@ def _with_other_claim(run: RunFile, entry: Entry, decision: Decision, typed: boo
         )
     elements[decision.element] = new
     # Starting again from the base caption would lose a person's words, or those of the paper's free rewrite.
-    if typed or record.method == "paper":
+    if typed or record.method == "paper" or _is_like_for_like(old, new, glossary):
         caption = _in_place(record.caption or "", old, new, glossary)
     else:
         caption, elements = _recomposed(run, entry, elements, glossary)
     if not caption or (not chosen and old.term and _is_left(old, caption, elements)):
         raise CicError(f"'{old.term or old.answer}' cannot be taken out by rule: edit the caption")
     return replace(record, caption=caption, elements=tuple(elements))
+
+
+def _is_like_for_like(old: Element, new: Element, glossary: Glossary) -> bool:
+    """Whether the new name can stand where the old one stood."""
+    if not (old.used and old.text and new.text):
+        return False
+    kinds = (name_of(old, glossary).kind, name_of(new, glossary).kind)
+    return kinds == ("landmark", "building") or (
+        kinds[0] == kinds[1] and is_countable(old.text) == is_countable(new.text)
+    )
 
 
 def _is_left(rejected: Element, caption: str, elements: Sequence[Element]) -> bool:
@@ -140,8 +151,8 @@ def _in_place(caption: str, old: Element, new: Element, glossary: Glossary) -> s
     found = places_of(old, caption) if old.used else []
     if new.text and found:
         for place in reversed(found):
-            caption = caption[: place.start] + bare(new.text) + caption[place.end :]
-        return mend_articles(caption)
+            caption = _swapped(caption, place, old.text or "", new.text)
+        return caption
     if new.text:
         first, *rest = re.split(r"(?<=[a-z]{3}\.) ", caption, maxsplit=1)
         return " ".join([insert_names(first, [name_of(new, glossary)]), *rest])
@@ -152,3 +163,14 @@ def _in_place(caption: str, old: Element, new: Element, glossary: Glossary) -> s
     others = [other.value.name for other in glossary.find(caption) if other.value != name]
     others += [claim.value for claim in other_claims(caption, glossary, Hint())]
     return without_unsupported(caption, others, Hint(), glossary)[0]
+
+
+def _swapped(caption: str, place: Found[str], old: str, new: str) -> str:
+    before, said, after = caption[: place.start], caption[place.start : place.end], caption[place.end :]
+    if old.startswith("the ") or new.startswith("the "):
+        before, had_article = re.subn(r"\b(?:an?|the) $", "", before, flags=re.IGNORECASE)
+        name = new if had_article else bare(new)
+    else:
+        name = plural(bare(new)) if is_countable(new) and is_plural(said) and not is_plural(old) else bare(new)
+    text = before + name + after
+    return mend_articles(text[:1].upper() + text[1:])
