@@ -9,15 +9,13 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from cic_local.atomic import write_atomically
-from cic_local.config import Settings, read_toml, validate
-from cic_local.locations import CONFIGS
 from cic_local.research.ablations import ABLATIONS
 from cic_local.research.baselines import BASELINES
 from cic_local.research.labels import GDVCR_REGIONS
 from cic_local.research.metrics import Estimate, Scores, by_region, score
+from cic_local.research.paper_results import Table, paper_results
 from cic_local.research.report import cell, markdown
 from cic_local.research.reproduce import Reproduction
 
@@ -38,19 +36,6 @@ _DIGITS = {"clipscore": 4, "cnr": 3}
 _NO_TERMS = "These photos have no labelled terms to judge a name by"
 
 
-class Table(Settings):
-    number: int
-    title: str
-    measure: Literal["clipscore", "cnr"]
-    ablation: bool = False
-    rows: dict[str, tuple[float, float, float, float, float]]
-
-
-class PaperResults(Settings):
-    version: Literal[1]
-    tables: tuple[Table, ...]
-
-
 @dataclass(frozen=True)
 class Cell:
     """`reason` says why `ours` is None. `scores` holds all else that was measured on the same captions."""
@@ -68,8 +53,7 @@ class PaperTables:
     def __init__(self, result: Reproduction) -> None:
         self._result = result
         self._scores = {name: {**by_region(found), TOTAL: score(found)} for name, found in result.verdicts.items()}
-        path = CONFIGS / "paper_results.toml"
-        self._tables = [(table, self._grid(table)) for table in validate(PaperResults, read_toml(path), path).tables]
+        self._tables = [(table, self._grid(table)) for table in paper_results().tables]
 
     def write(self, folder: Path) -> None:
         write_atomically(folder / "tables.md", self.as_markdown() + "\n")

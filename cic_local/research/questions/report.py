@@ -5,22 +5,15 @@ from __future__ import annotations
 from collections import Counter
 
 from cic_local.records import CATEGORIES
+from cic_local.research.paper_results import paper_results
 from cic_local.research.questions.build import Findings
 from cic_local.research.report import cell, markdown
 
-# Questions and clusters in Table 1 of Yun and Kim, IJCAI 2024.
-PAPER = {
-    "architecture": (123, 7),
-    "clothing": (203, 9),
-    "food_drink": (225, 4),
-    "dance_music": (351, 6),
-    "religion": (152, 5),
-}
-
 
 def as_text(findings: Findings) -> str:
+    paper = paper_results().questions
     kept = Counter(question.category for question in findings.questions)
-    counts = [[kept[category], len(findings.clusters[category]), *PAPER[category]] for category in CATEGORIES]
+    counts = [[kept[category], len(findings.clusters[category]), *paper[category]] for category in CATEGORIES]
     counts.append([sum(column) for column in zip(*counts, strict=True)])
     dropped = Counter(question.reason for question in findings.questions if question.reason)
     reasons = ", ".join(f"{reason}: {count}" for reason, count in dropped.most_common())

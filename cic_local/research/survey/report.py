@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import tomllib
 from dataclasses import asdict
 from typing import Any
 
-from cic_local.locations import CONFIGS
-from cic_local.records import TITLES
+from cic_local.records import TITLES, Category
+from cic_local.research.paper_results import paper_results
 from cic_local.research.report import markdown
 from cic_local.research.survey.formats import VERSION
 from cic_local.research.survey.intervals import Share
@@ -17,28 +16,28 @@ _COUNTS = ("photos", "participants", "votes", "shared_votes", "open_questions")
 
 
 def as_json(tally: Tally) -> dict[str, Any]:
-    return {"version": VERSION, **asdict(tally), "paper": _paper()}
+    return {"version": VERSION, **asdict(tally), "paper": paper_results().survey.model_dump()}
 
 
 def as_text(tally: Tally) -> str:
-    paper = _paper()
+    paper = paper_results().survey
     counts = [[name, *(getattr(region, count) for count in _COUNTS)] for name, region in tally.regions.items()]
     return "\n\n".join(
         [
             "Answers",
             markdown(["region", *(count.replace("_", " ") for count in _COUNTS)], counts),
             "Table 2: the categories that participants ticked, against those that a system found",
-            _table_2(tally, paper["table_2"]),
+            _table_2(tally, paper.table_2),
             "Table 3: each system's share of the votes for the best caption",
-            _table_3(tally, paper["table_3"]),
+            _table_3(tally, paper.table_3),
             "In brackets: 95% intervals over participants, for these photos. One participant gives none.\n"
             "A vote for a caption that several systems wrote is split evenly between them.\n"
-            f"Rows marked 'quoted' are from {paper['credit']}.",
+            f"Rows marked 'quoted' are from {paper.credit}.",
         ]
     )
 
 
-def _table_2(tally: Tally, paper: dict[str, float]) -> str:
+def _table_2(tally: Tally, paper: dict[Category, float]) -> str:
     rows = [
         [system, measure, *(_cell(getattr(found[category], measure)) for category in TITLES)]
         for system, found in tally.categories.items()
@@ -65,7 +64,3 @@ def _cell(share: Share | None) -> str:
     if share is None:
         return "-"
     return f"{share.value:.2f}" + ("" if share.low is None else f" ({share.low:.2f}-{share.high:.2f})")
-
-
-def _paper() -> dict[str, Any]:
-    return tomllib.loads((CONFIGS / "paper_survey.toml").read_text(encoding="utf-8"))
