@@ -90,11 +90,16 @@ def _load(extra: tuple[Path, ...]) -> Glossary:
     return Glossary(_entry(row) for path in paths for row in read_rows(path, "name", {"country": "countries"}))
 
 
+def read_category(row: Row, name: str) -> Category:
+    """A category as a person writes it in a table: `food_drink`, "Food & Drink" or "food and drink"."""
+    known = {key(category): category for category in CATEGORIES}
+    if (category := known.get(key(name).replace(" and ", " "))) is None:
+        raise row.error(f"category '{name}' is none of {', '.join(CATEGORIES)}")
+    return category
+
+
 def _entry(row: Row) -> Entry:
-    categories = {key(name): name for name in CATEGORIES}
-    category = categories.get(key(row.text("category")).replace(" and ", " "))
-    if category is None:
-        raise row.error(f"category '{row.text('category')}' is none of {', '.join(CATEGORIES)}")
+    category = read_category(row, row.text("category"))
     kind = {name: name for name in get_args(Kind)}.get(key(row.text("kind")) or USUAL_KIND[category])
     if kind is None:
         raise row.error(f"kind '{row.text('kind')}' is none of {', '.join(get_args(Kind))}")

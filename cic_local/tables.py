@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -63,15 +63,21 @@ def read_rows(path: Path, required: str, aliases: Mapping[str, str] | None = Non
     return rows
 
 
-def _json_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    for line, content in enumerate(text.split("\n"), 1):
-        if not content.strip():
+def json_objects(lines: Iterable[str | bytes]) -> Iterator[tuple[int, dict[str, Any] | None]]:
+    """Each line that is not blank: its number, and its object or None if it holds anything else."""
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
             continue
         try:
-            cells = json.loads(content)
+            value = json.loads(line)
         except ValueError:
-            cells = None
-        if not isinstance(cells, dict):
+            value = None
+        yield number, value if isinstance(value, dict) else None
+
+
+def _json_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    for line, cells in json_objects(text.split("\n")):
+        if cells is None:
             raise CicError(f"{path}, line {line}: not a JSON object; write one whole object on each line")
         yield line, cells
 

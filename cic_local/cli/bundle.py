@@ -7,19 +7,17 @@ from pathlib import Path
 
 import click
 
-from cic_local.cli.options import weights_option
+from cic_local.cli.options import FOLDER, PURPOSES, weights_option
 
 
 @click.command()
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A new or empty folder.")
+@click.option("--out", required=True, type=FOLDER, help="A new or empty folder.")
 @click.option("--profile", metavar="NAME|FILE", help="The far machine's.  [default: light for cpu, blip2 for cuda]")
 @click.option(
     "--target", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True, help="What the far machine has."
 )
 @click.option("--models-only", is_flag=True, help="Leave out the software, to update an installed copy.")
-@click.option(
-    "--for", "purposes", type=click.Choice(["questions", "eval"]), multiple=True, help="Add that task's models."
-)
+@click.option("--for", "purposes", type=click.Choice(PURPOSES), multiple=True, help="Add that task's models.")
 @click.option("--8bit", "eight_bit", is_flag=True, help="Carry BLIP-2 already in 8-bit.")
 @click.option("--no-avx2", is_flag=True, help="For a far machine whose CPU lacks AVX2. Slower.")
 @weights_option

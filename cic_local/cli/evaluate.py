@@ -8,20 +8,24 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cic_local.cli.options import FILE, LABELS, NEW_FILE, make_engine, profile_option, threshold_option, weights_option
+from cic_local.cli.options import (
+    FILE,
+    LABELS,
+    NEW_FILE,
+    captions_option,
+    coca_option,
+    lexicon_option,
+    make_engine,
+    profile_option,
+    threshold_option,
+    weights_option,
+)
 
 if TYPE_CHECKING:
     from cic_local.research.labels import Label
 
 SYSTEMS = ("base", "prompt", "paper", "grounded", "hints")
 MORE_SYSTEMS = ("paper-no-caption", "paper-people", "git", "coca", "blip2")
-captions_option = click.option(
-    "--captions", type=FILE, multiple=True, help="Score a run file, or a CSV or JSONL of image and caption."
-)
-lexicon_option = click.option(
-    "--lexicon", type=FILE, help="CNR's cultural words: a word list, or CANDLE's JSONL.  [default: the glossary]"
-)
-coca_option = click.option("--coca", type=FILE, help="CoCa's weights, as a .safetensors file.")
 controls_option = click.option(
     "--package-controls", is_flag=True, help="Add the plain photos that installed packages ship, as controls."
 )

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from cic_local.cli.options import profile_option, weights_option
+from cic_local.cli.options import PURPOSES, profile_option, weights_option
 
 purposes_option = click.option(
     "--for",
     "purposes",
-    type=click.Choice(["questions", "eval"], case_sensitive=False),
+    type=click.Choice(PURPOSES, case_sensitive=False),
     multiple=True,
     help="Add the models for question building or evaluation. May be repeated.",
 )

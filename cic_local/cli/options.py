@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
 LABELS = click.Path(exists=True, path_type=Path)
+PURPOSES = ("questions", "eval")
 
 profile_option = click.option(
     "--profile",
@@ -21,7 +23,7 @@ profile_option = click.option(
 )
 weights_option = click.option(
     "--weights",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     envvar="CIC_WEIGHTS",
     show_envvar=True,
     help="The folder of the models.",
@@ -33,6 +35,13 @@ threshold_option = click.option(
     show_default=True,
     help="How sure a name must be to enter the caption.",
 )
+captions_option = click.option(
+    "--captions", type=FILE, multiple=True, help="Score a run file, or a CSV or JSONL of image and caption."
+)
+lexicon_option = click.option(
+    "--lexicon", type=FILE, help="CNR's cultural words: a word list, or CANDLE's JSONL.  [default: the glossary]"
+)
+coca_option = click.option("--coca", type=FILE, help="CoCa's weights, as a .safetensors file.")
 
 
 def make_engine(profile: str | None, weights: Path | None, **options: Any) -> Engine:

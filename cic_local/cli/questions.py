@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from cic_local.cli.options import FILE, LABELS, NEW_FILE, make_engine, profile_option, weights_option
+from cic_local.cli.options import FILE, FOLDER, LABELS, NEW_FILE, make_engine, profile_option, weights_option
 
 
 @click.group()
@@ -34,7 +34,7 @@ def questions() -> None:
 )
 @click.option(
     "--steps",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     help="The folder that keeps each step's results.  [default: question-steps, beside --out]",
 )
 def build(

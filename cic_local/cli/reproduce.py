@@ -7,15 +7,23 @@ from typing import Any
 
 import click
 
-from cic_local.cli.evaluate import captions_option, coca_option, lexicon_option
-from cic_local.cli.options import LABELS, make_engine, profile_option, weights_option
+from cic_local.cli.options import (
+    FOLDER,
+    LABELS,
+    captions_option,
+    coca_option,
+    lexicon_option,
+    make_engine,
+    profile_option,
+    weights_option,
+)
 
 
 @click.command()
 @click.argument("data", type=LABELS)
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     default="build/reproduce",
     show_default=True,
     help="The folder for the tables and the captions. The same command resumes.",

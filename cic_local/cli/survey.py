@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from cic_local.cli.options import FILE, LABELS
+from cic_local.cli.options import FILE, FOLDER, LABELS
 
 Named = tuple[str, Path]
 
@@ -35,9 +35,7 @@ def survey() -> None:
 @click.option(
     "--base", metavar="[NAME=]RUN", multiple=True, callback=_named, help="A system: the base captions of a run file."
 )
-@click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="The folder for key.json and pages/."
-)
+@click.option("--out", type=FOLDER, required=True, help="The folder for key.json and pages/.")
 @click.option("--images", type=click.IntRange(1, 100), default=10, show_default=True, help="Photos on each page.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Decides which photos are sampled.")
 @click.option("--region", "regions", multiple=True, help="Only this region. Repeat for more.")

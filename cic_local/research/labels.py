@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cic_local.errors import CicError
+from cic_local.glossary import read_category
 from cic_local.phrases import key
 from cic_local.places import places
-from cic_local.records import CATEGORIES, Category
+from cic_local.records import Category
 from cic_local.tables import Row, read_rows
 
 log = logging.getLogger(__name__)
@@ -83,12 +84,7 @@ def read_labels(path: Path) -> list[Label]:
 
 
 def _label(row: Row, folder: Path) -> Label:
-    known = {key(category): category for category in CATEGORIES}
-    categories = []
-    for name in row.items("categories"):
-        if (category := known.get(key(name).replace(" and ", " "))) is None:
-            raise row.error(f"category '{name}' is none of {', '.join(CATEGORIES)}")
-        categories.append(category)
+    categories = [read_category(row, name) for name in row.items("categories")]
     regions = {key(region).replace(" ", ""): region for region in (*places().regions, CONTROL)}
     return Label(
         path=folder / row.text("file"),

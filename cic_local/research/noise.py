@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 from cic_local.errors import CicError
 from cic_local.glossary import Glossary
 from cic_local.phrases import PhraseIndex, key, words
-from cic_local.tables import read_rows, read_text
+from cic_local.tables import json_objects, read_rows, read_text
 
 _COLUMNS = ("word", "words", "term", "name")
 
@@ -58,14 +57,8 @@ def _candle(path: Path) -> Lexicon:
     concepts: set[str] = set()
     facets: set[str] = set()
     with path.open("rb") as stream:
-        for number, line in enumerate(stream, 1):
-            if not line.strip():
-                continue
-            try:
-                row = json.loads(line)
-            except ValueError:
-                row = None
-            if not isinstance(row, dict):
+        for number, row in json_objects(stream):
+            if row is None:
                 raise CicError(f"{path}, line {number}: not a JSON object in UTF-8; write one on each line")
             found = row.get("concepts") or []
             if not isinstance(found, list) or not all(isinstance(concept, str) for concept in found):

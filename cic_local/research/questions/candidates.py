@@ -8,8 +8,9 @@ from typing import Literal
 
 from cic_local.bank import Phrasing
 from cic_local.errors import CicError
-from cic_local.phrases import key, words
-from cic_local.records import CATEGORIES, Category
+from cic_local.glossary import read_category
+from cic_local.phrases import words
+from cic_local.records import Category
 from cic_local.tables import read_rows
 
 LONGEST = 300
@@ -31,11 +32,9 @@ class Candidate:
 
 
 def read_candidates(path: Path) -> list[Candidate]:
-    known = {key(category): category for category in CATEGORIES}
     candidates = []
     for row in read_rows(path, "question"):
-        if (category := known.get(key(row.text("category")).replace(" and ", " "))) is None:
-            raise row.error(f"category '{row.text('category')}' is none of {', '.join(CATEGORIES)}")
+        category = read_category(row, row.text("category"))
         question, opening = (" ".join(row.text(column).split()) for column in ("question", "opening"))
         if not words(question) or len(question + opening) > LONGEST:
             raise row.error(f"a question needs words, and with its opening may have {LONGEST} characters at most")
