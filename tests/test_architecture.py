@@ -1,0 +1,56 @@
+"""The package is laid out as the table in docs/architecture.md says."""
+
+import ast
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+PACKAGE = ROOT / "cic_local"
+
+
+def documented_layers():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    return {name: int(layer) for layer, name in re.findall(r"^\| (\d+) \| `(\w+)(?:/|\.py)` \|", page, re.MULTILINE)}
+
+
+def place(path):
+    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+
+
+def imports(path):
+    """The full name of all that a file imports, inside functions too."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_the_page_lists_each_package_and_top_level_module():
+    assert set(documented_layers()) == {place(path) for path in PACKAGE.rglob("*.py")}
+
+
+def test_imports_point_to_lower_layers_only():
+    layers = documented_layers()
+    upward = [
+        f"{path.relative_to(ROOT)} imports {name}"
+        for path in PACKAGE.rglob("*.py")
+        for name in imports(path)
+        if name.split(".")[0] == "cic_local"
+        and (other := name.partition(".")[2].split(".")[0]) != place(path)
+        and layers.get(other, layers["__init__"]) >= layers[place(path)]
+    ]
+    assert not upward
+
+
+def test_the_stages_see_models_through_the_protocols_only():
+    names = {name for path in [PACKAGE / "pipeline.py", *PACKAGE.glob("stages/*.py")] for name in imports(path)}
+    of_models = {name.rpartition(".")[0] for name in names if re.match(r"cic_local\.(backends|models)\b", name)}
+    assert of_models == {"cic_local.backends.protocols"}
+    assert not {name.split(".")[0] for name in names} & {"torch", "transformers", "llama_cpp", "spacy"}
+
+
+def test_the_readme_has_a_row_for_each_page():
+    rows = re.findall(r"^\| \[[^]]+\]\(docs/([^)]+)\)", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert sorted(rows) == sorted(path.name for path in ROOT.glob("docs/*.md"))
