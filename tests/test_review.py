@@ -101,6 +101,7 @@ def test_claims_are_marked_by_category(page):
         ({"search": "Unsure.PNG"}, ["unsure"]),
         ({"search": "known format"}, ["bad"]),
         ({"search": "%"}, []),
+        ({"search": "*"}, []),
         ({"search": "' OR 1 --"}, []),
     ],
 )
@@ -109,6 +110,12 @@ def test_filters_see_the_reviewed_text(page, query, names):
     page.do("dog", "edit", text="A dog in a Café.")
     assert sorted(page.names(**query)) == names
     assert page.http.get("/api/count", query_string=query).json["count"] == len(names)
+
+
+def test_file_names_are_searched_in_any_letter_case(page):
+    TAJ_MAHAL.save("in/École.png")
+    caption()
+    assert page.names(search="école") == ["École"]
 
 
 def test_paging_skips_nothing_while_captions_are_accepted(page, monkeypatch):
@@ -159,9 +166,10 @@ def test_a_dropped_name_can_be_taken(page):
         ("a tower and a mosque", "architecture", {"mosque": 0.8, "church": 0.1}, "A tower and a church."),
         ("the Taj Mahal at dusk", "architecture", {"Taj Mahal": 0.8, "mosque": 0.1}, "A mosque at dusk."),
         ("two women", "clothing", {"kimono": 0.8, "hanbok": 0.1}, "Two women wearing hanboks."),
+        ("a man in a turban", "clothing", {"turban": 0.8, "kurta": 0.1}, "A man wearing a kurta in a turban."),
     ],
 )
-def test_a_runner_up_takes_the_place_of_the_claim(page, base, category, names, after):
+def test_a_runner_up_takes_the_place_of_its_rival_alone(page, base, category, names, after):
     scene = Scene((0, 0, 255), base, {category: YES}, names)
     run_cli("caption", scene.save("one.png"), "--run", "one.cic", vision=FakeVision([scene]), llm=FakeLlm({}))
     assert Reviewer("one.cic").do("one", "take")["caption"] == after
@@ -334,7 +342,8 @@ def test_reviewed_photos_become_labels_that_eval_reads(page):
     labels = {label.path.stem: label for label in read_labels(Path("labels/ours.jsonl"))}
     assert all(label.path.is_file() for label in labels.values())
     assert labels["kimono"].specific == ["kimono"] and labels["kimono"].categories == {"clothing"}
-    assert [name for name, label in labels.items() if label.is_control] == ["dog", "paella"]
+    assert [name for name, label in labels.items() if label.is_control] == ["dog"]
+    assert labels["paella"].rejected == ("paella",)
     result = json.loads(run_cli("eval", "labels/ours.jsonl", "--captions", "run.cic", "--json").stdout)
     precision = result["systems"]["run.cic"]["overall"]["precision"]
     assert (precision["count"], precision["of"]) == (1, 2)

@@ -47,7 +47,7 @@ class Calibrator:
     def __init__(self, engine: Engine, labels: Sequence[Label], precision: float) -> None:
         self._engine, self._precision = engine, precision
         # In this order, every fold gets its share of each region.
-        self._labels = sorted((label for label in labels if label.terms or label.is_control), key=lambda x: x.region)
+        self._labels = sorted((label for label in labels if label.judges_names), key=lambda x: x.region)
         self._glossary = engine.pipeline.glossary
         self._judge = Judge(labels, self._glossary)
 

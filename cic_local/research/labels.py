@@ -41,6 +41,12 @@ class Label:
     categories: frozenset[Category] | None = None
     terms: tuple[str, ...] = ()
     broad: tuple[str, ...] = ()
+    rejected: tuple[str, ...] = ()
+
+    @property
+    def judges_names(self) -> bool:
+        """Whether somebody has decided which names are right, so that any other is wrong."""
+        return bool(self.terms or self.rejected or self.is_control)
 
     @property
     def is_control(self) -> bool:
@@ -93,6 +99,7 @@ def _label(row: Row, folder: Path) -> Label:
         categories=frozenset(categories) if row.cells.get("categories") is not None else None,
         terms=tuple(dict.fromkeys(row.items("terms") + row.items("broad"))),
         broad=tuple(row.items("broad")),
+        rejected=tuple(row.items("rejected")),
     )
 
 

@@ -66,7 +66,7 @@ def share(outcomes: Iterable[bool]) -> Estimate | None:
 
 def score(verdicts: Sequence[Verdict]) -> Scores:
     cultural = [v for v in verdicts if v.label.terms and not v.label.is_control]
-    judged = [v for v in verdicts if v.label.terms or v.label.is_control]
+    judged = [v for v in verdicts if v.label.judges_names]
     pairs = [
         ([c in v.label.categories for c in CATEGORIES], [c in v.output.categories for c in CATEGORIES])
         for v in verdicts

@@ -83,8 +83,9 @@ def make_app(path: Path) -> Flask:
             try:
                 decide(run, _entry(run, id), decision)
             except Outdated:
-                error = "This caption was changed elsewhere, so nothing was saved. Here it is as it stands"
-                return {"error": error, "card": _card(_entry(run, id))}, 409
+                card = _card(_entry(run, id))
+                error = f"Nothing was saved, as this was changed elsewhere. It now reads: {card['caption']}"
+                return {"error": error, "card": card}, 409
             return {"card": _card(_entry(run, id))}, 200
 
     @app.get(f"/images/{_ID}/<digest>/<any(small, large):size>")

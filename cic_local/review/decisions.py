@@ -109,7 +109,13 @@ def _with_other_claim(run: RunFile, entry: Entry, decision: Decision, typed: boo
             reason="chosen in review",
             alternatives=tuple(other for other in new.alternatives if other != chosen),
         )
-    elements[decision.element] = new
+    if chosen and old.used and not _are_rivals(old, new, glossary):
+        old = replace(old, alternatives=tuple(other for other in old.alternatives if other != chosen))
+        new = replace(new, alternatives=())
+        elements[decision.element : decision.element + 1] = [old, new]
+        old = replace(old, used=False)
+    else:
+        elements[decision.element] = new
     # Starting again from the base caption would lose a person's words, or those of the paper's free rewrite.
     if typed or record.method == "paper" or _is_like_for_like(old, new, glossary):
         caption = _in_place(record.caption or "", old, new, glossary)
@@ -118,6 +124,12 @@ def _with_other_claim(run: RunFile, entry: Entry, decision: Decision, typed: boo
     if not caption or (not chosen and old.term and _is_left(old, caption, elements)):
         raise CicError(f"'{old.term or old.answer}' cannot be taken out by rule: edit the caption")
     return replace(record, caption=caption, elements=tuple(elements))
+
+
+def _are_rivals(old: Element, new: Element, glossary: Glossary) -> bool:
+    """A kimono rules out a hanbok, but a turban does not rule out a kurta."""
+    kinds = {name_of(old, glossary).kind, name_of(new, glossary).kind}
+    return len(kinds) == 1 or kinds == {"landmark", "building"} or not old.term
 
 
 def _is_like_for_like(old: Element, new: Element, glossary: Glossary) -> bool:

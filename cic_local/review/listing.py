@@ -28,7 +28,7 @@ _FAILED_RANK = 3.0
 # CROSS JOIN keeps SQLite to this order, so that a page stops after its own rows.
 _CAPTIONED = """results CROSS JOIN images USING (digest, hint)
     LEFT JOIN reviews ON reviews.digest = results.digest AND latest WHERE error IS NULL"""
-_IN_NAME = "instr(lower(CAST(name AS TEXT)), lower(:search))"
+_IN_NAME = "CAST(name AS TEXT) GLOB :name"
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,9 @@ class Filter:
     @property
     def values(self) -> dict[str, object]:
         words = {f"word{n}": word for n, word in enumerate(self._words)}
-        return {"category": self.category, "search": self.search, **words}
+        # SQLite knows only ASCII's letter cases, so the pattern lists both. In brackets, * and ? are no wildcards.
+        name = "".join(c if c in "^]" else f"[{c.lower()[0]}{c.upper()[0]}]" for c in self.search)
+        return {"category": self.category, "search": self.search, "name": f"*{name}*", **words}
 
     @property
     def _words(self) -> list[str]:

@@ -1,7 +1,7 @@
 // The page's state, and what keys and clicks do to it.
 
 import {
-  REJECT_KEYS, captionOf, cardView, claimsOf, evidenceView, pictureOf, pictureUrl, stateOf, summaryView,
+  REJECT_KEYS, captionOf, cardView, claimsOf, evidenceView, fileOf, pictureOf, pictureUrl, stateOf, summaryView,
 } from "./views.js";
 
 const $ = (id) => document.getElementById(id);
@@ -70,7 +70,8 @@ async function filter() {
   history.replaceState(null, "", `?${query}`);
   ask(`/api/count?${query}`).then(({ count }) => {
     const text = `${count.toLocaleString()} ${count === 1 ? "image" : "images, the least certain first"}`;
-    if (wanted === query) $("count").textContent = count ? text : "No image matches";
+    const narrowed = filters.state.value === "all" ? "" : " in this state";
+    if (wanted === query) $("count").textContent = count ? text : `No image matches${narrowed}`;
   }, fail);
 }
 
@@ -148,7 +149,7 @@ async function send(card, action, more) {
 async function decide(action, more) {
   const card = await send(cards[at], action, more);
   decided.push(card);
-  say(action === "accept" ? `Saved as ${card.state}` : `Saved: ${card.caption}`);
+  say(action === "accept" ? `Accepted ${fileOf(card)}` : `Saved. It now reads: ${card.caption}`);
 }
 
 const columns = () => getComputedStyle(grid).gridTemplateColumns.split(" ").length;
@@ -163,6 +164,7 @@ const ON_A_CARD = {
   },
   async accept() {
     if (!cards[at].step) await decide("accept");
+    if (!after && at === cards.length - 1) say(`Accepted ${fileOf(cards[at])}, the last of this list`);
     await move(1);
   },
   reject({ place, element = claimsOf(cards[at])[place] }) {
@@ -182,12 +184,12 @@ const ANYWHERE = {
   // With no decision since the page was loaded, it takes back the last one on this image.
   async undo() {
     const last = decided.at(-1) ?? cards[at];
-    if (!last?.step) return say("There is nothing to undo");
+    if (!last?.step) return say("Nothing to undo on this image. The state Checked lists earlier decisions");
     const index = cards.findIndex((card) => card.id === last.id);
     const card = await send(cards[index] ?? last, "undo");
     decided.pop();
     select(index);
-    say(`Undone: ${card.caption}`);
+    say(`Undone. ${fileOf(card)} ${card.step ? "now reads" : "is to check again"}: ${card.caption}`);
   },
   more: () => after && load(false),
   search: () => detail.open || filters.search.select(),
@@ -270,6 +272,6 @@ for (const [name, value] of new URLSearchParams(location.search)) {
 }
 run(async () => {
   await filter();
-  select(0);
+  viewAt(0)?.focus({ preventScroll: true });
   showProgress().catch(fail);
 });

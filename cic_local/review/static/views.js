@@ -17,6 +17,7 @@ const facts = (pairs) =>
   make("dl", {}, pairs.filter(([, text]) => text).flatMap(([name, text]) => [make("dt", {}, name), make("dd", {}, text)]));
 
 export const REJECT_KEYS = ["X", "Y", "Z"];
+export const fileOf = (card) => card.image.split("/").at(-1);
 export const pictureUrl = (card, size) => `/images/${card.id}/${card.digest}/${size}`;
 export const stateOf = (card) => make("span", { class: `state ${card.state}` }, STATES[card.state]);
 
@@ -35,7 +36,7 @@ export function captionOf(card) {
 
 export function pictureOf(card, size) {
   if (card.error) return make("p", { class: "blank" }, "No picture");
-  const image = make("img", { alt: card.image, loading: size === "small" ? "lazy" : "eager" });
+  const image = make("img", { alt: `Picture ${fileOf(card)}`, loading: size === "small" ? "lazy" : "eager" });
   image.addEventListener("error", async () => {
     const reply = await fetch(image.src).then((response) => response.json()).catch(() => ({}));
     image.replaceWith(make("p", { class: "blank" }, reply.error ?? "No picture"));
@@ -50,7 +51,7 @@ export function cardView(card, picture = pictureOf(card, "small")) {
   );
   const [caption, details, state] = ["caption", "claims", "state"].map((part) => `${part}-${card.id}`);
   const button = (action, text, more) => make("button", { "data-do": action, tabindex: -1, ...more }, text);
-  const accept = button("accept", "Accept", { "aria-describedby": caption });
+  const accept = button("accept", "Accept", { "aria-label": `Accept ${fileOf(card)}` });
   return make(
     "article",
     { class: `card ${card.state}`, tabindex: -1, "aria-labelledby": caption, "aria-describedby": `${details} ${state}` },
@@ -60,10 +61,10 @@ export function cardView(card, picture = pictureOf(card, "small")) {
     make(
       "footer",
       {},
-      make("span", { class: "name", title: card.image }, card.image.split("/").at(-1)),
+      make("span", { class: "name", title: card.image }, fileOf(card)),
       make("span", { id: state }, card.state !== "unchecked" && stateOf(card)),
       card.state === "unchecked" && accept,
-      button("open", "Open", { "aria-label": `Open ${card.image}` }),
+      button("open", "Open", { "aria-label": `Open ${fileOf(card)}` }),
     ),
   );
 }
@@ -74,7 +75,9 @@ export function evidenceView(card) {
   let key = 0;
   const elements = [...claims, ...dropped].map((n) => {
     const element = card.elements[n];
-    const takes = element.alternatives.map((other, alternative) =>
+    const isTakenOut = !element.used && element.reason?.endsWith("in review");
+    const likely = [...element.alternatives.entries()].filter(([n, other]) => other.confidence || (isTakenOut && !n));
+    const takes = likely.map(([alternative, other]) =>
       make(
         "button",
         { "data-do": "take", "data-element": n, "data-alternative": alternative },
@@ -89,7 +92,7 @@ export function evidenceView(card) {
       "Reject ",
       claims.indexOf(n) in REJECT_KEYS && make("kbd", {}, REJECT_KEYS[claims.indexOf(n)]),
     );
-    const title = `${TITLES[element.category]}: ${element.used ? nameOf(element) : "nothing named"}`;
+    const title = `${TITLES[element.category]}: ${element.used ? nameOf(element) : isTakenOut ? "taken out" : "nothing named"}`;
     return make(
       "section",
       { class: `element ${element.category} ${element.used ? "" : "dropped"}` },
@@ -97,7 +100,7 @@ export function evidenceView(card) {
       facts([
         ["Question", element.question],
         [element.question ? "Answer" : "Given", element.answer],
-        ["Confidence", percent(element.confidence)],
+        ["Confidence", !isTakenOut && percent(element.confidence)],
         [element.used ? "Note" : "Dropped", element.reason],
       ]),
       takes.length > 0 && make("p", { class: "buttons" }, make("span", { class: "quiet" }, "Runners-up"), takes),

@@ -41,7 +41,7 @@ def export(run: RunFile, options: ExportOptions) -> Outcome:
         except ImageError as error:
             log.warning("%s: shown without its picture, as %s", entry.source.name, error)
             unseen += 1
-        return str(parts["card"](entry.final, marked(entry.final), image, entry.review))
+        return str(parts["card"](Path(entry.source.name).name, entry.final, marked(entry.final), image, entry.review))
 
     header = str(parts["header"](run.path.stem, count, THEME.read_text(encoding="utf-8")))
     outcome = write_listing(run, options, card, header, str(parts["footer"]()))

@@ -20,6 +20,7 @@ from cic_local.runs.export.receipts import Receipts
 from cic_local.runs.export.sidecars import common_folder
 from cic_local.runs.runfile import RunFile
 from cic_local.runs.sources import Source
+from cic_local.tables import json_objects
 
 log = logging.getLogger(__name__)
 
@@ -106,13 +107,7 @@ def _rows(path: Path) -> Iterator[dict[str, Any]]:
     if not path.exists():
         return
     with path.open("rb") as stream:
-        for number, line in enumerate(stream, 1):
-            if not line.strip():
-                continue
-            try:
-                row = json.loads(line)
-            except ValueError:
-                row = None
-            if not isinstance(row, dict) or not isinstance(row.get("file_name"), str):
+        for number, row in json_objects(stream):
+            if row is None or not isinstance(row.get("file_name"), str):
                 raise CicError(f"Line {number} of {path} is not a JSON object with a file_name: mend or move the file")
             yield row

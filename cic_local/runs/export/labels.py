@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Any
 
 from cic_local.glossary import Glossary, load_glossary
 from cic_local.hints import Hint
@@ -13,6 +12,8 @@ from cic_local.runs.export.listing import write_listing
 from cic_local.runs.export.options import ExportOptions, HeldBack, Outcome
 from cic_local.runs.runfile import Entry, RunFile
 from cic_local.stages.unsupported import other_claims
+
+VERSION = 1
 
 
 def export(run: RunFile, options: ExportOptions) -> Outcome:
@@ -27,22 +28,21 @@ def export(run: RunFile, options: ExportOptions) -> Outcome:
         broad = [name.term for found in names for name in glossary.lineage(found)[1:]]
         terms = [*(name.term for name in names), *(term for term in keywords(entry.final) if not glossary.get(term))]
         label = {
+            "version": VERSION,
             "file": os.path.relpath(path, options.out.resolve().parent) if options.out else os.fspath(path),
             "country": entry.hint.place,
             "categories": entry.final.categories,
             "terms": list(dict.fromkeys([*terms, *broad])),
             "broad": list(dict.fromkeys(broad)),
+            "rejected": [term for term in keywords(entry.record) if term not in keywords(entry.final)],
             "caption": caption,
         }
-        return json.dumps(label if terms else label | _unnamed(entry, glossary)) + "\n"
+        return json.dumps(label | ({"region": "control"} if not terms and _is_plain(entry, glossary) else {})) + "\n"
 
     return write_listing(run, options, row)
 
 
-def _unnamed(entry: Entry, glossary: Glossary) -> dict[str, Any]:
-    """Any name counts as wrong for a control, so a photo whose culture merely went unnamed must not become one."""
-    if (entry.review and entry.review.typed) or other_claims(entry.final.caption or "", glossary, Hint()):
-        return {}
-    if keywords(entry.record):
-        return {"region": "control", "categories": None}
-    return {} if entry.final.categories else {"region": "control"}
+def _is_plain(entry: Entry, glossary: Glossary) -> bool:
+    """A photo whose culture merely went unnamed is no control."""
+    is_accepted = entry.review is not None and entry.review.state == "accepted"
+    return is_accepted and not entry.final.categories and not other_claims(entry.final.caption or "", glossary, Hint())
