@@ -53,15 +53,19 @@ class Scores:
     cut: int | None
 
 
-def share(outcomes: Iterable[bool]) -> Estimate | None:
+def wilson(p: float, n: float, z: float = _Z) -> tuple[float, float]:
     """Wilson's interval, which stays honest at 0%, at 100% and for few photos."""
+    centre, half = p + z**2 / (2 * n), z * math.sqrt(p * (1 - p) / n + z**2 / (4 * n**2))
+    scale = 1 + z**2 / n
+    return max(0.0, (centre - half) / scale), min(1.0, (centre + half) / scale)
+
+
+def share(outcomes: Iterable[bool]) -> Estimate | None:
     values = list(outcomes)
     if not values:
         return None
     n, p = len(values), sum(values) / len(values)
-    centre, half = p + _Z**2 / (2 * n), _Z * math.sqrt(p * (1 - p) / n + _Z**2 / (4 * n**2))
-    scale = 1 + _Z**2 / n
-    return Estimate(p, max(0.0, (centre - half) / scale), min(1.0, (centre + half) / scale), sum(values), n)
+    return Estimate(p, *wilson(p, n), sum(values), n)
 
 
 def score(verdicts: Sequence[Verdict]) -> Scores:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from scipy.special import stdtrit
+
+from cic_local.research.metrics import wilson
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,4 @@ def clustered_share(outcomes: Iterable[Sequence[float]]) -> Share | None:
     variance = people / (people - 1) * sum((sum(group) - p * len(group)) ** 2 for group in groups) / answers**2
     # A unanimous result does not show how far answers go together, so each participant counts as one.
     n = people if p in (0, 1) else p * (1 - p) / max(variance, p * (1 - p) / answers)
-    t = float(stdtrit(people - 1, 0.975))
-    centre, half = p + t**2 / (2 * n), t * math.sqrt(p * (1 - p) / n + t**2 / (4 * n**2))
-    scale = 1 + t**2 / n
-    return Share(p, max(0.0, (centre - half) / scale), min(1.0, (centre + half) / scale), answers, people)
+    return Share(p, *wilson(p, n, float(stdtrit(people - 1, 0.975))), answers, people)
