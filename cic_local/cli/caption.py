@@ -70,6 +70,7 @@ def caption(
     from cic_local.runs import export
     from cic_local.runs.batch import caption_planned, start_run
     from cic_local.runs.cluster import RayWorkers
+    from cic_local.runs.export.options import ONE_FILE
     from cic_local.runs.sources import check_inputs
     from cic_local.runs.workers import ThisProcess, Workers
 
@@ -93,7 +94,7 @@ def caption(
         if write:
             export.shared_sidecars((source for source, _ in run.planned(only_todo=False)), write, exporting)
         lone_file = tally.found == len(inputs) == 1 and Path(inputs[0]).is_file()
-        stdout_is_taken = write in ("jsonl", "csv", "labels") and not exporting.out
+        stdout_is_taken = write in ONE_FILE and not exporting.out
         printer = partial(print_record, as_json=as_json, explain=explain, with_name=not lone_file)
         show_chunks(
             caption_planned(run, workers, tally),

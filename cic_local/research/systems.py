@@ -151,8 +151,9 @@ def match_captions(captions: Iterable[tuple[str, Output]], labels: Sequence[Labe
     for image, output in captions:
         parts = image.replace("\\", "/").split("/")
         shared = {label: _shared_ending(label.path.absolute().parts, parts) for label in namesakes.get(parts[-1], [])}
+        longest = max(shared.values(), default=0)
         for label, length in shared.items():
-            if length == max(shared.values()):
+            if length == longest:
                 found.setdefault(label, []).append((length, output))
     if not found:
         raise CicError(f"{source} has a caption for none of the labelled photos")
